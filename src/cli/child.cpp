@@ -13,6 +13,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <thread>
 #include <vector>
 
@@ -176,6 +177,14 @@ void Child::read_output() {
   const ssize_t count = read(output_.get(), buffer.data(), buffer.size());
   if (count > 0) printed_.append(buffer.data(), count);
   if (printed_.size() > kTailBytes) printed_.erase(0, printed_.size() - kTailBytes);
+}
+
+std::size_t Child::resident_bytes() const {
+  std::size_t mapped_pages = 0;
+  std::size_t resident_pages = 0;
+  if (running())
+    std::ifstream(fmt::format("/proc/{}/statm", process_)) >> mapped_pages >> resident_pages;
+  return resident_pages * sysconf(_SC_PAGESIZE);
 }
 
 std::string Child::output_tail() const {

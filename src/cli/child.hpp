@@ -54,6 +54,8 @@ class Child {
   /// The last lines that it printed during the latest exchange.
   [[nodiscard]] std::string output_tail() const;
   [[nodiscard]] bool running() const { return group_ != 0; }
+  /// Its resident memory, or 0 once it has ended.
+  [[nodiscard]] std::size_t resident_bytes() const;
   void kill();
 
  private:

@@ -29,6 +29,7 @@ Supervisor::Supervisor(WorkerOptions options, Seconds timeout)
       machine_(worker_->machine()) {}
 
 void Supervisor::begin(const Job& job, std::vector<cases::Case> ahead) {
+  if (worker_ && worker_->has_outgrown_itself()) worker_.reset();
   job_ = &job;
   ahead_ = std::move(ahead);
   loaded_ = false;

@@ -22,7 +22,8 @@ class LoadFailed : public std::runtime_error {
   ExitStatus status_;
 };
 
-/// Keeps a worker going on one device, so that a crash or a hang costs one case alone.
+/// Keeps a worker going on one device, so that a crash or a hang costs one case alone, and memory
+/// does not pile up from op to op.
 class Supervisor {
  public:
   /// Starts the first worker. Throws as Worker does.

@@ -48,6 +48,16 @@ Worker::Worker(const WorkerOptions& options) : child_(worker_program()) {
   }
 }
 
+bool Worker::has_outgrown_itself() {
+  // The driver and CUPTI keep copies of all GPU code that LibTorch has ever loaded, up to 200 MB
+  // for an op, and only a new process is rid of them. Starting one costs a few seconds.
+  constexpr std::size_t kMostGrowth = std::size_t{256} << 20;
+  if (!has_loaded_) return false;
+  const std::size_t bytes = child_.resident_bytes();
+  if (!bytes_after_first_op_) bytes_after_first_op_ = bytes;
+  return bytes > *bytes_after_first_op_ + kMostGrowth;
+}
+
 std::string Worker::with_output(const std::string& text) const {
   const std::string tail = child_.output_tail();
   return tail.empty() ? text : fmt::format("{}\nIts last output:\n{}", text, tail);
@@ -60,6 +70,7 @@ void Worker::load(const Subject& subject, const std::vector<cases::Case>& cases,
                  {"reference", subject.reference},
                  {"cases", cases}},
                 "", limit);
+  has_loaded_ = true;
 }
 
 report::CaseResult Worker::run(const cases::Case& item, RunFlags flags, Seconds limit) {

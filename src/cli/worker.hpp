@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -50,6 +51,8 @@ class Worker {
   [[nodiscard]] const Machine& machine() const { return machine_; }
   /// False after a crash, a hang or a CUDA fault: start another.
   [[nodiscard]] bool usable() const { return child_.running(); }
+  /// Call between ops. True once it holds much more memory than it did after its first op.
+  bool has_outgrown_itself();
   /// The text, followed by the last lines that the worker printed during the latest request.
   [[nodiscard]] std::string with_output(const std::string& text) const;
 
@@ -78,6 +81,8 @@ class Worker {
 
   Child child_;
   Machine machine_;
+  bool has_loaded_ = false;
+  std::optional<std::size_t> bytes_after_first_op_;
 };
 
 }  // namespace poolcheck::cli

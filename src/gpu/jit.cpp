@@ -104,6 +104,7 @@ Kernel::Kernel(const Source& source, const char* name) {
     std::string cubin;  ///< Lazy loading may read it at any later time.
     cudaLibrary_t handle = nullptr;
   };
+  // Never unloaded: CUPTI 13.0 goes on using a module that it has patched, and crashes.
   static std::map<std::string, Library> libraries;
   const std::string key = content_key(source);
   const std::scoped_lock lock(mutex);

@@ -1,6 +1,8 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <csignal>
 #include <fstream>
+#include <map>
+#include <set>
 #include <thread>
 
 #include "base/files.hpp"
@@ -90,6 +92,24 @@ TEST_CASE("a lost worker costs one case, however it is lost") {
   CHECK(report["cases"][1]["code"] == code);
   CHECK_THAT(report["cases"][1]["reason"], ContainsSubstring(words));
   CHECK(staged.survivors().empty());
+}
+
+TEST_CASE("a worker that has grown is replaced before the next op, and no other is") {
+  const Staged staged(R"(on_run() {
+    [ "$op $label" != "B second" ] || ballast=$(head -c 300000000 /dev/zero | tr '\0' x)
+    device=$$; result pass; })");
+  const TempDir folder;
+  const fs::path specs =
+      folder.write("ops.yaml", read_file(cli_data("negate.yaml")) + "\nB: *negate\nC: *negate\n");
+  const Json cases = json_of(run_program({staged.file("poolcheck"), "run", specs, "--cases",
+                                          "declared", "--format", "json"}),
+                             0)["cases"];
+  std::map<std::string, std::set<std::string>> workers;
+  for (const Json& item : cases) workers[item["op"]].insert(item["path"].dump());
+  REQUIRE(workers["B"].size() == 1);
+  CHECK(workers["Negate"] == workers["B"]);
+  REQUIRE(workers["C"].size() == 1);
+  CHECK(workers["C"] != workers["B"]);
 }
 
 TEST_CASE("an op is given up only if its kernel has never returned") {
