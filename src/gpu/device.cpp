@@ -18,6 +18,7 @@ DeviceInfo describe_current_device() {
           .architecture = 10 * properties.major + properties.minor,
           .multiprocessors = properties.multiProcessorCount,
           .l2_bytes = static_cast<std::size_t>(properties.l2CacheSize),
+          .l2_can_persist = properties.persistingL2CacheMaxSize > 0,
           .max_shared_bytes = properties.sharedMemPerBlockOptin,
           .driver_version = read_driver_version().value_or("unknown"),
           .cuda_version = fmt::format("{}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10)};

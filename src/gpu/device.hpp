@@ -18,6 +18,7 @@ struct DeviceInfo {
   int architecture = 0;  ///< 90 for compute capability 9.0.
   int multiprocessors = 0;
   std::size_t l2_bytes = 0;
+  bool l2_can_persist = false;       ///< Whether a kernel can ask L2 to keep its lines.
   std::size_t max_shared_bytes = 0;  ///< For one block.
   std::string driver_version;
   std::string cuda_version;

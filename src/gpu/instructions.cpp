@@ -3,7 +3,9 @@
 #include <cupti_sass_metrics.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <span>
 
 #include "cost/opcodes.hpp"
@@ -98,9 +100,17 @@ Counts run_patched(const Work& work) {
 
 }  // namespace
 
-cost::Arithmetic count_instructions(const Work& work) {
+cost::Arithmetic count_instructions(const Work& work, std::span<const std::string> kernels) {
+  const Counts counts = run_patched(work);
+  // Of a kernel with a function that is not inlined, CUPTI counts that function alone.
+  const auto functions = counts | std::views::keys | std::views::values;
+  for (const std::string& kernel : kernels) {
+    if (std::ranges::find(functions, kernel) != functions.end()) continue;
+    throw Error(fmt::format(
+        "CUPTI did not count the instructions of {}; inlining its functions may help", kernel));
+  }
   cost::Arithmetic total;
-  for (const auto& [where, executed] : run_patched(work)) {
+  for (const auto& [where, executed] : counts) {
     const auto& [crc, name] = where;
     const Function function = disassemble(crc, name);
     for (const auto& [offset, threads] : executed) {

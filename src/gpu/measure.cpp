@@ -134,10 +134,7 @@ cost::Counters read_counters(const Work& work) {
     traffic.written += traffic.copied;
   });
   counters.why_no_arithmetic = failure_of([&] {
-    cost::Arithmetic arithmetic = count_instructions(work);
-    if (!counters.kernels.empty() && arithmetic.opcodes.empty()) {
-      throw Error("CUPTI counted no instruction of the kernel; inlining its functions may help");
-    }
+    cost::Arithmetic arithmetic = count_instructions(work, counters.kernels);
     if (counters.traffic) counters.traffic->requested += cost::bytes_copied_to_shared(arithmetic);
     counters.arithmetic = std::move(arithmetic);
   });

@@ -8,6 +8,7 @@
 
 #include "cost/statistics.hpp"
 #include "gpu/device.hpp"
+#include "gpu/status.hpp"
 
 namespace poolcheck::gpu {
 namespace {
@@ -115,6 +116,9 @@ void prepare_cold(const Work& work) {
   static const StreamPlan plan{Kernel(probe_source(), kEmptyL2Kernel), 4, 256};
   if (work.prepare) work.prepare();
   synchronize();
+  // Lines loaded as `evict_last`, as torch.compile's often are, outlast any amount of reading.
+  if (current_device().l2_can_persist)
+    check(cudaCtxResetPersistingL2Cache(), "cudaCtxResetPersistingL2Cache");
   reader.launch(plan);
   synchronize();
 }

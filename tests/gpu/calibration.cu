@@ -47,7 +47,17 @@ extern "C" __global__ void add_predicated(const float* input, float* output) {
 __device__ __noinline__ float twice(float value) { return __fadd_rn(value, value); }
 
 extern "C" __global__ void add_in_helper(const float* input, float* output) {
-  output[thread_index()] = twice(input[thread_index()]);
+  output[thread_index()] = __fadd_rn(twice(input[thread_index()]), 1.5F);
+}
+
+// Asks L2 to keep what it reads.
+extern "C" __global__ void copy_evict_last(const unsigned* input, unsigned* output) {
+  unsigned value;
+  asm("{.reg .b64 policy; createpolicy.fractional.L2::evict_last.b64 policy, 1.0;"
+      "ld.global.L2::cache_hint.u32 %0, [%1], policy;}"
+      : "=r"(value)
+      : "l"(input + thread_index() / 4));
+  output[thread_index()] = value;
 }
 
 // One 16 x 8 x 16 product for each warp.

@@ -101,7 +101,6 @@ TEST_CASE_METHOD(Bench, "FLOPs are exact in each class", "[gpu]") {
       {"add_half", {{"add", kThreads}}},
       {"add_double", {{"add", kThreads}}},
       {"add_predicated", {{"add", kThreads / 4}}},
-      {"add_in_helper", {{"add", kThreads}}},
       {"reduce_atomically", {{"add", kThreads}}},
       {"tensor_warp", {{"tensor", kThreads / 32 * 2 * 16 * 8 * 16}}},
       {"negate_float", {}},
@@ -115,6 +114,24 @@ TEST_CASE_METHOD(Bench, "FLOPs are exact in each class", "[gpu]") {
     CHECK(arithmetic.flops_by_class == known.flops);
     CHECK(arithmetic.unknown_opcodes.empty());
   }
+}
+
+TEST_CASE_METHOD(Bench, "FLOPs are of every kernel and all its functions, or missing", "[gpu]") {
+  const Work work{[&] {
+    launch("add_float", input, output);
+    launch("add_in_helper", input, output);
+  }};
+  work.call();
+  const cost::Counters counters = read_counters(work);
+  if (counters.arithmetic) {
+    CHECK(counters.arithmetic->flops_by_class == Classes{{"add", 3 * kThreads}});
+  } else {
+    CHECK_THAT(counters.why_no_arithmetic, ContainsSubstring("instructions of add_in_helper"));
+  }
+}
+
+TEST_CASE_METHOD(Bench, "a kernel cannot keep its inputs in L2 for the next call", "[gpu]") {
+  check_bytes(count("copy_evict_last"), kThreads, 4 * kThreads);
 }
 
 TEST_CASE_METHOD(Bench, "bytes are counted for each kind of store", "[gpu]") {
