@@ -51,7 +51,8 @@ class Writer {
               : any({"", " count_include_pad=0", " count_include_pad=0", " divisor_override=-7"});
     }
     return text + knob("rows", {2, 3, 4}) + knob("slices", {1, 2}) + knob("columns", {1, 2}) +
-           knob("stage_out", {0, 1}) + knob("reread", {0, 1}) + team_knobs();
+           knob("stage_out", {0, 1}) + knob("reread", {0, 1}) + knob("bands", {1, 2, 8}) +
+           team_knobs();
   }
 
   std::string adaptive() {
@@ -90,8 +91,8 @@ class Writer {
     for (int& size : shape) size = between(2, 6);
     shape.back() = side(shape.size() == 1 ? 3000 : 50);
     const std::string first = operand(shape, one_in(3));
-    return fmt::format("{} {} {}", op, first, operand(shape, !one_in(4))) + knob("repeat", {2, 4}) +
-           knob("threads", {32, 64});
+    return fmt::format("{} {} {}", op, first, operand(shape, !one_in(4))) + knob("reread", {0, 1}) +
+           knob("repeat", {2, 4}) + knob("threads", {32, 64});
   }
 
  private:

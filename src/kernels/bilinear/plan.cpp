@@ -18,6 +18,11 @@ bool is_stretched(const Scales& scales) { return scales.rows.step <= 0.9F; }
 /// For a row of this many outputs, up to six to a thread.
 int warps_across(int outputs) { return ceil_div(outputs, 6 * 32); }
 
+/// Whether the planes are stretched to rows so short that a warp takes several strips.
+bool is_narrow(const Tiling& tiling, const Scales& scales) {
+  return is_stretched(scales) && tiling.in[channel] == 1 && tiling.out[width] <= 64;
+}
+
 /// Chooses a thread's outputs along the fastest axis, and the width of its stores.
 void choose_lanes(Tiling& tiling, const Element& element, const Scales& scales,
                   const Target& target) {
@@ -33,11 +38,17 @@ void choose_lanes(Tiling& tiling, const Element& element, const Scales& scales,
   const int out = tiling.out[width];
   // Stores that end within a sector are slow, and make L2 read the output.
   tiling.stage_out = stretched && planar && out % widest != 0;
-  const int store = !stretched ? 4 / element.bytes : tiling.stage_out != 0 ? 1 : widest;
+  const bool narrow = is_narrow(tiling, scales);
+  const int store = !stretched              ? 4 / element.bytes
+                    : narrow                ? 4
+                    : tiling.stage_out != 0 ? 1
+                                            : widest;
   tiling.store = planar ? alignment(out, std::min(widest, target.knob("store", store))) : 1;
   int lanes = std::clamp(out / 16, 1, stretched ? 4 : 2);
   // A warp that lies within one strip never diverges.
   if (tiling.stage_out != 0 && out > 64) lanes = ceil_div(out, 32 * warps_across(out));
+  // Few threads to a short row, since each has to find the weights of every row.
+  if (narrow) lanes = ceil_div(out, ceil_div(out, tiling.store > 1 ? 4 : 5));
   tiling.tile[width] = round_up(target.knob("lanes", lanes), tiling.store);
 }
 
@@ -50,8 +61,11 @@ int choose_rows(const Tiling& tiling, const Element& element, const Scales& scal
   int deepest = is_stretched(scales) ? (tiling.stage_in != 0 ? 16 : 6) : (tiling.load > 1 ? 1 : 4);
   // Staged outputs must leave shared memory for several blocks.
   if (tiling.stage_out != 0) deepest = (tiling.out[width] > 256 ? 32 : 24) / element.bytes;
-  const auto most = static_cast<int>(
-      std::clamp<i64>(strips / (i64{target.multiprocessors} * 512), 1, std::min(deepest, size)));
+  const bool narrow = is_narrow(tiling, scales);
+  if (narrow && tiling.stage_out != 0) deepest = 28 / element.bytes;
+  const i64 enough_threads = i64{target.multiprocessors} * (narrow ? 256 : 512);
+  const auto most =
+      static_cast<int>(std::clamp<i64>(strips / enough_threads, 1, std::min(deepest, size)));
   const auto cost = [&](int rows) {
     const float span = static_cast<float>(rows) * scales.rows.step;
     const bool in_step = !is_stretched(scales) || std::abs(span - std::round(span)) < 0.01F;
@@ -67,11 +81,13 @@ int choose_rows(const Tiling& tiling, const Element& element, const Scales& scal
 /// A staged block loads, computes and stores in turn, so small blocks overlap better.
 int threads_wanted(const Tiling& tiling, const Scales& scales) {
   if (!is_stretched(scales)) return 256;
-  const int out = tiling.out[width];
-  const bool whole_warps = tiling.stage_out != 0 && out > 64;
-  return whole_warps && tiling.tile[width] * tiling.tile[height] >= 24
-             ? 32 * std::min(warps_across(out), 4)
-             : 128;
+  if (tiling.tile[width] * tiling.tile[height] < 24) return 128;
+  const int small = tiling.stage_out != 0 ? 32 * std::min(warps_across(tiling.out[width]), 4) : 64;
+  if (!is_narrow(tiling, scales)) return tiling.stage_out != 0 ? small : 128;
+  // Unless whole rows would leave many of its lanes idle.
+  Tiling tried = tiling;
+  share_out(tried, small, small, small);
+  return 5 * tried.block_size() < 4 * round_up(tried.block_size(), 32) ? 128 : small;
 }
 
 }  // namespace

@@ -65,6 +65,9 @@ std::optional<Launch> plan(const Element& element, const General& op, const Targ
   const bool doubled = long_op && worst != dense && vectors >= i64{target.multiprocessors} * 2048;
   config.repeat = target.knob("repeat", doubled ? 2 : 1);
   config.threads = target.knob("threads", doubled ? 128 : 256);
+  // Evicting inputs early pays only if the output can then stay in L2.
+  const i64 output_bytes = op.outputs * (gives_bool(op.op) ? 1 : element.bytes);
+  config.reread = target.knob("reread", 3 * output_bytes > 2 * target.l2_bytes);
 
   const i64 blocks = std::max<i64>(ceil_div<i64>(vectors, i64{config.repeat} * config.threads), 1);
   if (blocks > largest_int) return {};

@@ -38,7 +38,8 @@ class Stream {
     const T* data = static_cast<const T*>(tensors.in[Input]);
     const T* first = data + offset_of<Input>(output);
     if constexpr (access == dense || access == vector) {
-      return load_vec<access == dense ? global_space : reused_space, lanes>(first);
+      constexpr Space space = access == dense && Config.reread == 0 ? global_space : reused_space;
+      return load_vec<space, lanes>(first);
     } else if constexpr (access == repeated) {
       return Operand::filled(element(first));
     } else {

@@ -21,6 +21,7 @@ struct StreamConfig {
   int lanes;   ///< Outputs in a vector.
   int repeat;  ///< Vectors of a thread.
   int threads;
+  int reread;  ///< Whether inputs that are read once have the usual cache policy all the same.
   int long_offsets;
   int tail;  ///< Whether outputs are left after the last whole vector.
   int access[2];

@@ -20,7 +20,8 @@ bool aligned(const Tensors& tensors) {
 Launch choose_path(const Problem& problem, const Tensors& tensors) {
   const gpu::DeviceInfo& device = gpu::current_device();
   if (device.architecture >= oldest_tuned_architecture && aligned(tensors)) {
-    if (auto launch = problem.tuned({device.multiprocessors})) return *std::move(launch);
+    const Target target{device.multiprocessors, static_cast<i64>(device.l2_bytes)};
+    if (auto launch = problem.tuned(target)) return *std::move(launch);
   }
   return problem.general();
 }

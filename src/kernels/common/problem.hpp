@@ -19,6 +19,7 @@ inline constexpr int oldest_tuned_architecture = 80;
 /// What a tuned path is planned for.
 struct Target {
   int multiprocessors = 132;
+  i64 l2_bytes = 50 << 20;
   /// Choices to force, by name. Only the tuning program and the tests set any.
   std::map<std::string, int, std::less<>> knobs;
 

@@ -193,7 +193,9 @@ struct Input {
   [[nodiscard]] PC_FN const T* at(Dims cell) const {
     PC_UNROLL
     for (int axis = batch; axis < axes; ++axis) cell[axis] -= origin[axis];
-    return data + dot(cell, pitch());
+    const T* pointer = data + dot(cell, pitch());
+    // Or each load that padding guards would work out the whole address again.
+    return space == shared_space ? pointer : settled(pointer);
   }
 
   PC_FN static void wait() {

@@ -22,7 +22,8 @@ class TeamPlanner {
     const Dims& in = problem_.sizes.in;
     const int run = problem_.sizes.planar() ? problem_.taps[width] : in[channel];
     const int exact = alignment(problem_.sizes.planar() ? problem_.grain : in[channel], 16);
-    return target_.knob("stage_in", run * element_.bytes < 128 && exact * element_.bytes < 8) != 0;
+    const bool narrow = run * element_.bytes < 128 && exact * element_.bytes < 8;
+    return target_.knob("stage_in", narrow && side_by_side() == 0) != 0;
   }
 
   std::optional<Launch> plan(bool staged) {
@@ -55,7 +56,10 @@ class TeamPlanner {
       launch->shared_bytes +=
           launch->threads / 32 * tiling.share()[channel] * TeamConfig::slot_bytes;
     }
-    launch->registers = target_.knob("registers", 0);
+    // Left to itself, the compiler saves registers by waiting for each load in turn.
+    const bool light = problem_.sizes.planar() || problem_.reduction == max_with_index;
+    const int registers = staged ? 0 : light ? 64 : 128;
+    launch->registers = target_.knob("registers", registers);
     launch->path = tiled_path("team", tiling);
     launch->headers = {"kernels/common/team.cuh", problem_.header};
     launch->statement = fmt::format("Team<{}, {}, {}>::run(tensors);", element_.name,
@@ -64,6 +68,17 @@ class TeamPlanner {
   }
 
  private:
+  /// How many threads should share a row of taps, or 0. They read whole sectors with no staging,
+  /// but must merge their results, which pays only if an output has many taps.
+  [[nodiscard]] int side_by_side() const {
+    const Dims& taps = problem_.taps;
+    if (!problem_.sizes.planar() || problem_.step[width] > 1 || taps[width] < 6) return 0;
+    const bool long_row = taps[width] > 256 / element_.bytes;
+    if (volume(taps) == taps[width]) return long_row ? 16 : taps[width] >= 48 ? 4 : 0;
+    if (volume(taps) >= 96) return 8;
+    return volume(taps) >= 64 && problem_.reduction != max_with_index ? 4 : 0;
+  }
+
   [[nodiscard]] int cells() const { return config_.tiling.load / config_.tiling.tile[channel]; }
   [[nodiscard]] int load_bytes() const { return config_.tiling.load * element_.bytes; }
   [[nodiscard]] i64 pixels() const {
@@ -75,9 +90,14 @@ class TeamPlanner {
     // No load may pass the tensor's end.
     const int widest = alignment(element_count(problem_.sizes.in), element_.per_vector());
     const int exact = alignment(problem_.grain, widest);
-    // A load that overhangs the row wastes its spare elements, so rows must be several loads long.
-    const int ragged =
-        config_.tiling.stage_in != 0 ? 1 : power_above(problem_.taps[width] / 5 + 1) / 2;
+    // A load that overhangs the row wastes its spare elements, so take the narrowest of which this
+    // many cover it. Labels make each spare element dearer.
+    const bool one_row = volume(problem_.taps) == problem_.taps[width];
+    const int loads =
+        one_row ? (problem_.reduction == max_with_index ? 32 : 8) : (side_by_side() == 4 ? 4 : 8);
+    const int ragged = config_.tiling.stage_in != 0
+                           ? 1
+                           : power_above(ceil_div(problem_.taps[width] - 1, loads - 1));
     return std::min(
         widest,
         target_.knob("load", 2 * exact >= ragged && exact > 1 ? exact : std::max(exact, ragged)));
@@ -115,9 +135,13 @@ class TeamPlanner {
     const int to_fill =
         std::min(power_above(ceil_div<i64>(i64{target_.multiprocessors} * 256, teams)),
                  power_above(ceil_div<i64>(work, 2)));
-    const int to_share = std::min(power_above(ceil_div<i64>(work, staged ? 64 : 16)), 32);
-    const int to_coalesce =
-        !staged && problem_.sizes.planar() && loads * load_bytes() >= 64 ? 32 / load_bytes() : 1;
+    const int to_share = std::min(power_above(ceil_div<i64>(work, staged ? 32 : 16)), 32);
+    int to_coalesce = 1;
+    if (!staged && side_by_side() != 0) {
+      to_coalesce = std::min(power_above(loads), side_by_side());
+    } else if (!staged && problem_.sizes.planar() && loads * load_bytes() >= 64) {
+      to_coalesce = 32 / load_bytes();
+    }
     const int members =
         std::min(target_.knob("members", std::max({to_fill, to_share, to_coalesce})),
                  512 / tiling.threads[channel]);

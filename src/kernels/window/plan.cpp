@@ -108,6 +108,10 @@ bool overlaps(const Shape& shape, Axis axis) {
   return shape.sizes.out[axis] > 1 && shape.window.reach(axis, 1) > shape.window.stride[axis];
 }
 
+bool slides(const Shape& shape, Axis axis) {
+  return overlaps(shape, axis) && shape.window.stride[axis] == 1;
+}
+
 /// How many windows an input is a tap of.
 i64 uses_of_an_input(const Window<int>& window) {
   i64 uses = volume(window.kernel);
@@ -124,14 +128,31 @@ i64 enough_threads(const Target& target) { return i64{target.multiprocessors} * 
 
 void choose_channel_lanes(Tiling& tiling, const Shape& shape, const Target& target) {
   const int bytes = shape.element.bytes;
+  const int channels = shape.sizes.in[channel];
+  const i64 taps = volume(shape.window.kernel);
   // Wider loads leave too few threads, each with too many registers.
-  const int most =
-      std::min(shape.element.per_vector(), target.knob("lanes", std::max(4, 8 / bytes)));
-  const int lanes = alignment(shape.sizes.in[channel], most);
+  const int widest = alignment(channels, shape.element.per_vector());
+  int lanes = std::min(widest, std::max(4, 8 / bytes));
+  const auto words = [&] { return taps * ceil_div(lanes * bytes, 4); };
+  // A large window that slides over wide elements reads them again faster from shared memory.
+  const bool crowded = words() > 48 && bytes >= 4 && slides(shape, height);
+  const int most_words = crowded && shape.window.kernel[depth] == 1 ? 256 : 48;
+  // Narrower vectors keep a large window's taps in registers.
+  if (words() > most_words && lanes > 2) lanes /= 2;
+  if (words() > 256 && lanes > 1 && lanes * bytes > 4) lanes /= 2;
+  lanes = alignment(widest, target.knob("lanes", lanes));
   tiling.tile[channel] = tiling.load = tiling.store = lanes;
   tiling.tile[width] = target.knob("columns", 1);
-  tiling.stage_in = lanes * bytes < 8;
+  tiling.stage_in = crowded || (widest * bytes < 4 && channels * bytes < 128);
   tiling.stage_out = shape.reduction == max_with_index && lanes > 2;
+}
+
+/// The threads across a block's channels, or 0 for as many as fit. A staged block that takes only a
+/// band of them has room for more pixels, which share their taps.
+int bands(const Tiling& tiling, const Shape& shape) {
+  const int bytes = shape.element.bytes;
+  if (tiling.stage_in == 0 || tiling.in[channel] * bytes < 256) return 0;
+  return tiling.load * bytes == 16 ? 8 : 16;
 }
 
 void choose_planar_lanes(Tiling& tiling, const Shape& shape, const Target& target) {
@@ -162,17 +183,22 @@ void choose_planar_lanes(Tiling& tiling, const Shape& shape, const Target& targe
 
 /// Rows in a tile save loads only where they share taps or a block's staging, and cost registers.
 int most_rows(const Tiling& tiling, const Shape& shape) {
-  const bool slides = overlaps(shape, height) && shape.window.stride[height] == 1;
-  if (tiling.stage_in == 0) return !slides ? 1 : shape.sizes.planar() ? 2 : 4;
+  const bool sliding = slides(shape, height);
+  if (tiling.stage_in == 0) {
+    if (shape.sizes.planar()) return sliding ? 2 : 1;
+    return sliding ? 4 : overlaps(shape, height) && uses_of_an_input(shape.window) >= 4 ? 2 : 1;
+  }
   if (shape.sizes.out[height] == 1) return 4 / std::min(tiling.tile[width], 4);
-  return slides ? 13 : shape.window.kernel[depth] > 1 ? 3 : 5;
+  if (!shape.sizes.planar() && volume(shape.window.kernel) > 16) return sliding ? 4 : 2;
+  return sliding ? 13 : shape.window.kernel[depth] > 1 ? 3 : 5;
 }
 
 /// Adds rows to a thread's tile while the GPU stays full and the taps fit in registers.
 void choose_rows(Tiling& tiling, const Shape& shape, const Target& target) {
   const Axis axis = shape.sizes.out[height] > 1 ? height : batch;
   const int size = shape.sizes.out[axis];
-  const i64 most_words = tiling.stage_in != 0 ? 176 : 64;
+  const bool staged = tiling.stage_in != 0;
+  const i64 most_words = shape.sizes.planar() ? (staged ? 176 : 64) : (staged ? 320 : 96);
   int best = 1;
   for (int rows = 2; rows <= std::min(size, most_rows(tiling, shape)); ++rows) {
     tiling.tile[axis] = rows;
@@ -184,21 +210,27 @@ void choose_rows(Tiling& tiling, const Shape& shape, const Target& target) {
   }
   // As many tiles, with the fewest idle rows.
   best = ceil_div(size, ceil_div(size, best));
-  tiling.tile[axis] = std::min(target.knob("rows", best), size);
-  tiling.tile[depth] = target.knob("slices", 1);
+  // Sums that slide in depth share more taps in a cube of outputs than in a column.
+  const bool cube = shape.reduction == scaled_sum && slides(shape, depth) && axis == height;
+  tiling.tile[axis] = std::min(target.knob("rows", cube ? 2 : best), size);
+  tiling.tile[depth] = target.knob("slices", cube ? 2 : 1);
 }
 
 /// Inputs marked for early eviction leave L2 to the output. But they may be gone before another
 /// block wants them, and an output with indices is too large to gain.
 bool should_reread(const Shape& shape) {
-  return shape.reduction == max_with_index || overlaps(shape, depth) ||
-         (overlaps(shape, height) && shape.window.stride[height] == 1) ||
+  return shape.reduction == max_with_index || overlaps(shape, depth) || slides(shape, height) ||
          (!shape.sizes.planar() && (overlaps(shape, height) || overlaps(shape, width)));
 }
 
 int threads_wanted(const Tiling& tiling, const Shape& shape, const Target& target) {
-  if (tiling.stage_in == 0)
-    return thread_count(shape, tiling) > 16 * enough_threads(target) ? 256 : 128;
+  if (tiling.stage_in == 0) {
+    const i64 threads = thread_count(shape, tiling);
+    // A GPU starts about one block a nanosecond, so each must move a few kilobytes.
+    const i64 elements = element_count(shape.sizes.in) + element_count(shape.sizes.out);
+    const bool light = elements * shape.element.bytes < 24 * threads;
+    return light || threads > 16 * enough_threads(target) ? 256 : 128;
+  }
   // A staged block waits for its inputs as one, so small blocks overlap better, as long as each has
   // the work to be worth starting.
   const bool busy = shape.sizes.out[height] > 1 && volume(tiling.tile) >= 4;
@@ -223,7 +255,9 @@ std::optional<Launch> tile_launch(const Shape& shape, const Target& target) {
   const int wanted = target.knob("threads", threads_wanted(tiling, shape, target));
   // With channels, neighbouring rows share taps through L1 only if the block holds several.
   const bool squarer = !shape.sizes.planar() && overlaps(shape, height);
-  share_out(tiling, wanted, target.knob("across", squarer ? 4 : wanted),
+  tiling.threads[channel] = target.knob("bands", bands(tiling, shape));
+  const int across = !squarer ? wanted : tiling.threads[channel] != 0 ? 8 : 4;
+  share_out(tiling, wanted, target.knob("across", across),
             target.knob("down", overlaps(shape, depth) ? 4 : wanted));
   set_reach(tiling, reach_of(window));
 
@@ -238,7 +272,9 @@ std::optional<Launch> tile_launch(const Shape& shape, const Target& target) {
 
   auto launch = tiled_launch(tiling, shape.element, indices);
   if (!launch) return {};
-  launch->registers = target.knob("registers", 0);
+  // Left to itself, the compiler saves registers by waiting for each load in turn.
+  const bool roomy = tiling.stage_in == 0 && !(indices && shape.sizes.planar());
+  launch->registers = target.knob("registers", roomy ? 64 : 0);
   launch->path = tiled_path("tile", tiling);
   launch->headers = {"kernels/window/tile.cuh"};
   launch->statement =
@@ -252,7 +288,8 @@ std::optional<Launch> tile_launch(const Shape& shape, const Target& target) {
 bool suits_tiles(const Shape& shape) {
   const Window<int>& window = shape.window;
   const bool shares = shape.sizes.out[width] > 1 && window.stride[width] < window.kernel[width];
-  return volume(window.kernel) <= (shares ? 256 : 32);
+  const bool shares_much = shape.sizes.planar() || uses_of_an_input(window) > 4;
+  return volume(window.kernel) <= (!shares ? 32 : shares_much ? 256 : 64);
 }
 
 }  // namespace
