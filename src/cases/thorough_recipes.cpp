@@ -85,16 +85,19 @@ Trial misaligned(Trial trial) {
   return trial;
 }
 
-Call huge_output(const Space& space, Form form) {
+Call huge_output(const Space& space, Form form, bool three_channels) {
   if (space.resizes()) {
-    // Sixteen planes of this side hold just over 2^31 cells.
-    const Resize side{64, std::array{134'235'396, 11'586, 513}[form.axes - 1]};
-    return resized(space, last({1, 16}, form.leading), std::vector(form.axes, side));
+    // Sixteen planes of this side, or eighteen, hold just over 2^31 cells.
+    const auto sides = three_channels ? std::array{119'320'001, 10'924, 493}
+                                      : std::array{134'235'396, 11'586, 513};
+    const Shape leading = three_channels ? Shape{6, 3} : last({1, 16}, form.leading);
+    return resized(space, leading, std::vector(form.axes, Resize{64, sides[form.axes - 1]}));
   }
   // Planes of just over 2^24 cells, where a float no longer holds an index.
   const auto planes = std::array<Shape, 3>{{{16'814'100}, {4100, 4101}, {257, 256, 257}}};
   std::vector<Window> windows;
   for (const std::int64_t size : planes[form.axes - 1]) windows.push_back({size, 2, 1, 1});
+  if (three_channels) return windowed(space, {43, 3}, windows);
   return windowed(space, form.leading == 1 ? Shape{128} : Shape{8, 16}, windows);
 }
 
@@ -117,12 +120,16 @@ std::vector<Trial> huge_spatial(const Space& space, const Suite& suite) {
   const Shape leading = form.leading == 1 ? Shape{2049} : Shape{3, 683};
   const Trial input = in_layout(
       {"huge-input", shaped(space, joined(leading, planes[form.axes - 1]))}, suite.first_format());
-  const Trial output{"huge-output", huge_output(space, form)};
+  const Trial output{"huge-output", huge_output(space, form, false)};
   const Trial reduction{"huge-reduction", huge_reduction(space, form)};
   std::vector<Trial> trials{input, misaligned(output)};
   for (const Layout layout : suite.formats(space.rank())) {
     trials.push_back(in_layout(reduction, layout));
     trials.push_back(in_layout(output, layout));
+    // Channels that fill no vector usually have a kernel of their own.
+    if (layout == Layout::channels_last && form.leading == 2) {
+      trials.push_back(in_layout({"huge-three-channels", huge_output(space, form, true)}, layout));
+    }
   }
   return trials;
 }

@@ -106,7 +106,7 @@ TEST_CASE("the thorough set has a few cases just past 2^31 elements") {
     const spec::OpSpec& op = op_named(name);
     std::vector<Case> cases = generated(op, Depth::thorough, 0);
     std::erase_if(cases, [](const Case& item) { return !item.huge; });
-    CHECK(cases.size() <= 6);
+    CHECK(cases.size() <= 7);
     bool huge_input = false;
     bool huge_output = false;
     for (const Case& item : cases) {
