@@ -13,8 +13,11 @@ from pathlib import Path
 
 from runs import ROOT, Json, describe_device, markdown_table, run, run_command
 
-INSTRUCTIONS = "smsp__thread_inst_executed_pred_on.sum"
+# ncu counts instructions in two ways: by patching the code, as poolcheck does, and in hardware.
+PATCHED = "smsp__sass_thread_inst_executed_pred_on.sum"
+HARDWARE = "smsp__thread_inst_executed_pred_on.sum"
 READS = "dram__bytes_read.sum"
+METRICS = (PATCHED, HARDWARE, READS)
 # Each op's float16 case, once with the built-in kernel and once with LibTorch's.
 WORKLOADS = {
     "MaxPool2dFwdOp": "resnet-stem",
@@ -41,7 +44,7 @@ def read_with_ncu(kernel: str, cases: list[Json]) -> list[dict[str, float]]:
         log = Path(folder) / "ncu.csv"
         profiler = [
             *("ncu", "--csv", "--page=raw", "--print-units=base", f"--log-file={log}"),
-            *("--clock-control=none", "--cache-control=all", f"--metrics={INSTRUCTIONS},{READS}"),
+            *("--clock-control=none", "--cache-control=all", f"--metrics={','.join(METRICS)}"),
             *("--kernel-name-base=mangled", f"--kernel-name=regex:^({names})$"),
         ]
         command = profiler + run_command("--measure=none", *selection(kernel))
@@ -55,7 +58,7 @@ def read_with_ncu(kernel: str, cases: list[Json]) -> list[dict[str, float]]:
         readings.append(
             {
                 metric: statistics.median(float(row[metric].replace(",", "")) for row in rows)
-                for metric in (INSTRUCTIONS, READS)
+                for metric in METRICS
             }
         )
     return readings
@@ -65,17 +68,21 @@ def compare(case: Json, again: Json, ncu: dict[str, float]) -> tuple[list[str], 
     """The case's row, and whether it is within every limit."""
     measured = case["measured"]
     instructions = sum(measured["opcodes"].values())
-    instruction_error = instructions / ncu[INSTRUCTIONS] - 1
+    patched_error = instructions / ncu[PATCHED] - 1
+    # The hardware counter can miss these, and only these.
+    missable = sum(n for name, n in measured["opcodes"].items() if name.startswith("HFMA2.MMA"))
+    excess, slack = instructions - ncu[HARDWARE], INSTRUCTION_LIMIT * ncu[HARDWARE]
     read_error = measured["read_bytes"] - ncu[READS]
     first, second = measured["time_us"], again["measured"]["time_us"]
     agrees = (
-        abs(instruction_error) <= INSTRUCTION_LIMIT
+        abs(patched_error) <= INSTRUCTION_LIMIT
+        and -slack <= excess <= missable + slack
         and abs(read_error) <= READ_LIMIT * ncu[READS] + READ_ALLOWANCE
         and (first <= SHORTEST_COMPARED_US or abs(second / first - 1) <= TIME_LIMIT)
     )
     row = [
         *(f"{case['op']} {case['label']}", case["kernel"]),
-        *(f"{instructions:,}", f"{instruction_error:+.4%}"),
+        *(f"{instructions:,}", f"{patched_error:+.4%}", f"{excess:+,.0f}", f"{missable:,}"),
         *(f"{measured['read_bytes']:,}", f"{read_error:+,.0f}"),
         *(f"{first:.2f}", f"{second / first - 1:+.1%}", "yes" if agrees else "NO"),
     ]
@@ -91,7 +98,8 @@ def main() -> int:
         sides = zip(cases, repeated, read_with_ncu(kernel, cases), strict=True)
         results += [compare(*each) for each in sides]
 
-    header = ["Case (float16)", "Kernel", "Instructions", "Against ncu", "Read bytes"]
+    header = ["Case (float16)", "Kernel", "Instructions", "Against ncu"]
+    header += ["Against its hardware counter", "HFMA2.MMA", "Read bytes"]
     header += ["Against ncu", "Time (µs)", "Second run", "Within limits"]
     print(f"{describe_device(report)}\n\n{markdown_table(header, [row for row, _ in results])}")
     return 0 if all(agrees for _, agrees in results) else 1
