@@ -6,10 +6,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <future>
 #include <mutex>
-#include <ranges>
+#include <optional>
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
@@ -30,7 +31,9 @@ struct Cubin {
 /// Cubins arrive on whichever thread loads them.
 struct Shelf {
   std::mutex mutex;
-  std::vector<std::shared_ptr<const Cubin>> cubins;
+  CUpti_SubscriberHandle subscriber = nullptr;
+  std::map<std::uint32_t, std::shared_ptr<const Cubin>> cubins;  ///< By module id.
+  std::set<std::uint32_t>* launched = nullptr;  ///< Of the LaunchedCode that lives.
   std::map<fs::path, std::future<void>> under_way;
 };
 
@@ -48,13 +51,18 @@ std::shared_ptr<const Cubin> copy_cubin(const char* image, std::size_t size) {
       Cubin{static_cast<std::uint32_t>(checksum.cubinCrc), std::string(image, size)});
 }
 
-void CUPTIAPI keep_cubin(void* /*user*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId /*id*/,
-                         const void* data) {
+void CUPTIAPI note_module(void* /*user*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId event,
+                          const void* data) {
   const auto* module = static_cast<const CUpti_ModuleResourceData*>(
       static_cast<const CUpti_ResourceData*>(data)->resourceDescriptor);
-  auto cubin = copy_cubin(module->pCubin, module->cubinSize);
-  const std::scoped_lock lock(shelf().mutex);
-  if (cubin) shelf().cubins.push_back(std::move(cubin));
+  if (event == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
+    auto cubin = copy_cubin(module->pCubin, module->cubinSize);
+    const std::scoped_lock lock(shelf().mutex);
+    if (cubin) shelf().cubins[module->moduleId] = std::move(cubin);
+  } else {
+    const std::scoped_lock lock(shelf().mutex);
+    if (shelf().launched != nullptr) shelf().launched->insert(module->moduleId);
+  }
 }
 
 template <class T>
@@ -69,6 +77,7 @@ struct Symbol {
   std::shared_ptr<const Cubin> cubin;
   std::size_t index = 0;
   std::uint32_t start = 0;
+  fs::path listing;  ///< Where its disassembly is kept, under a name that covers all of the cubin.
 };
 
 /// The function of this name, or with no name given, the first kernel.
@@ -89,44 +98,46 @@ std::optional<Symbol> find_symbol(const std::shared_ptr<const Cubin>& cubin,
       if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
           (name.empty() ? ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL
                         : name == &image.at(names + symbol.st_name))) {
-        return Symbol{cubin, index, static_cast<std::uint32_t>(symbol.st_value)};
+        return Symbol{
+            cubin, index, static_cast<std::uint32_t>(symbol.st_value),
+            cache_dir() / "listings" / fmt::format("{}-{}.sass", fingerprint(image), index)};
       }
     }
   }
   return std::nullopt;
 }
 
-/// In the newest cubin that has it, and the checksum if one is given.
-std::optional<Symbol> find_function(const std::string& name, std::optional<std::uint32_t> crc) {
+/// Each different function of this name in these modules.
+std::vector<Symbol> find_functions(const std::set<std::uint32_t>& modules,
+                                   const std::string& name) {
   const std::scoped_lock lock(shelf().mutex);
-  for (const auto& cubin : std::views::reverse(shelf().cubins)) {
-    if (crc && cubin->crc != *crc) continue;
-    if (auto symbol = find_symbol(cubin, name)) return symbol;
+  std::vector<Symbol> found;
+  for (const std::uint32_t module : modules) {
+    if (!shelf().cubins.contains(module)) continue;
+    const auto symbol = find_symbol(shelf().cubins.at(module), name);
+    if (symbol && std::ranges::count(found, symbol->listing, &Symbol::listing) == 0) {
+      found.push_back(*symbol);
+    }
   }
-  return std::nullopt;
-}
-
-fs::path listing_path(const Symbol& symbol) {
-  return cache_dir() / "listings" /
-         fmt::format("{:08x}-{}-{}.sass", symbol.cubin->crc, symbol.cubin->image.size(),
-                     symbol.index);
+  return found;
 }
 
 /// One function only: a whole cubin of ATen's takes seconds.
 void write_listing(const Symbol& symbol) {
   const fs::path beside_nvcc = POOLCHECK_CUDA_BIN "/nvdisasm";
-  const fs::path cubin = listing_path(symbol).replace_extension(fmt::format("{}.cubin", getpid()));
+  const fs::path cubin =
+      fs::path(symbol.listing).replace_extension(fmt::format("{}.cubin", getpid()));
   write_file_atomically(cubin, symbol.cubin->image);
   const std::unique_ptr<const char, int (*)(const char*)> remover(cubin.c_str(), unlink);
   const ProgramResult result =
       run_program({fs::exists(beside_nvcc) ? beside_nvcc : beside_nvcc.filename(), "--print-code",
                    "--no-dataflow", "--cuda-function-index", std::to_string(symbol.index), cubin});
   if (result.status != 0) throw Error("nvdisasm failed: " + result.err);
-  write_file_atomically(listing_path(symbol), result.out);
+  write_file_atomically(symbol.listing, result.out);
 }
 
 void start_listing(const Symbol& symbol) {
-  const fs::path path = listing_path(symbol);
+  const fs::path& path = symbol.listing;
   const std::scoped_lock lock(shelf().mutex);
   if (!shelf().under_way.contains(path) && !fs::exists(path)) {
     shelf().under_way[path] = std::async(std::launch::async, write_listing, symbol);
@@ -136,7 +147,7 @@ void start_listing(const Symbol& symbol) {
 void finish_listing(const Symbol& symbol) {
   start_listing(symbol);
   std::unique_lock lock(shelf().mutex);
-  const auto job = shelf().under_way.extract(listing_path(symbol));
+  const auto job = shelf().under_way.extract(symbol.listing);
   lock.unlock();
   if (job) job.mapped().get();
 }
@@ -144,32 +155,52 @@ void finish_listing(const Symbol& symbol) {
 }  // namespace
 
 void watch_cubins() {
-  CUpti_SubscriberHandle subscriber = nullptr;
-  POOLCHECK_CALL(cuptiSubscribe, &subscriber, keep_cubin, nullptr);
-  POOLCHECK_CALL(cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+  POOLCHECK_CALL(cuptiSubscribe, &shelf().subscriber, note_module, nullptr);
+  POOLCHECK_CALL(cuptiEnableCallback, 1, shelf().subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                  CUPTI_CBID_RESOURCE_MODULE_LOADED);
 }
 
-void disassemble_ahead(const std::string& kernel) {
-  if (const auto symbol = find_function(kernel, std::nullopt)) start_listing(*symbol);
+LaunchedCode::LaunchedCode() {
+  // It comes at each launch, a graph's included.
+  POOLCHECK_CALL(cuptiEnableCallback, 1, shelf().subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                 CUPTI_CBID_RESOURCE_MODULE_PROFILED);
+  const std::scoped_lock lock(shelf().mutex);
+  shelf().launched = &modules_;
+}
+
+LaunchedCode::~LaunchedCode() {
+  cuptiEnableCallback(0, shelf().subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                      CUPTI_CBID_RESOURCE_MODULE_PROFILED);
+  const std::scoped_lock lock(shelf().mutex);
+  shelf().launched = nullptr;
+}
+
+void LaunchedCode::disassemble_ahead(const std::string& kernel) const {
+  for (const Symbol& symbol : find_functions(modules_, kernel)) start_listing(symbol);
+}
+
+Function LaunchedCode::disassemble(std::uint32_t crc, const std::string& function) const {
+  std::vector<Symbol> symbols = find_functions(modules_, function);
+  std::erase_if(symbols, [&](const Symbol& symbol) { return symbol.cubin->crc != crc; });
+  if (symbols.empty())
+    throw Error(fmt::format("the code of {} was loaded before CUPTI could see it", function));
+  if (symbols.size() > 1) {
+    throw Error(fmt::format("CUPTI cannot tell apart the {} kernels named {}; rename one",
+                            symbols.size(), function));
+  }
+  const Symbol& symbol = symbols.front();
+  try {
+    finish_listing(symbol);
+  } catch (const Unavailable& error) {
+    throw Error(
+        fmt::format("{}: install the CUDA toolkit's nvdisasm, and put it on PATH", error.what()));
+  }
+  return {cost::parse_listing(read_file(symbol.listing)), symbol.start};
 }
 
 void disassemble_before_loading(const std::string& image) {
   const auto cubin = copy_cubin(image.data(), image.size());
   if (const auto symbol = cubin ? find_symbol(cubin, "") : std::nullopt) start_listing(*symbol);
-}
-
-Function disassemble(std::uint32_t crc, const std::string& function) {
-  const auto symbol = find_function(function, crc);
-  if (!symbol)
-    throw Error(fmt::format("the code of {} was loaded before CUPTI could see it", function));
-  try {
-    finish_listing(*symbol);
-  } catch (const Unavailable& error) {
-    throw Error(
-        fmt::format("{}: install the CUDA toolkit's nvdisasm, and put it on PATH", error.what()));
-  }
-  return {cost::parse_listing(read_file(listing_path(*symbol))), symbol->start};
 }
 
 }  // namespace poolcheck::gpu

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 
 #include "cost/sass.hpp"
@@ -15,14 +16,26 @@ struct Function {
   std::uint32_t start = 0;  ///< Its offset in the listing: a helper shares its kernel's section.
 };
 
-/// Starts to disassemble the newest cubin that has this kernel. nvdisasm takes a third of a
-/// second to start, which can pass while the kernel is timed.
-void disassemble_ahead(const std::string& kernel);
+/// Notes the cubin of each kernel that is launched while it lives. CUPTI names a function by a
+/// checksum that reads only 24 bytes of its cubin, and kernels that differ in an opcode share one.
+class LaunchedCode {
+ public:
+  LaunchedCode();
+  LaunchedCode(const LaunchedCode&) = delete;
+  LaunchedCode& operator=(const LaunchedCode&) = delete;
+  ~LaunchedCode();
 
-/// The same for a cubin of one kernel that is yet to be loaded.
+  /// nvdisasm takes a third of a second to start, which can pass while other counters are read.
+  void disassemble_ahead(const std::string& kernel) const;
+
+  /// `crc` is the low half of CUPTI's checksum. Throws Error unless just one cubin fits.
+  [[nodiscard]] Function disassemble(std::uint32_t crc, const std::string& function) const;
+
+ private:
+  std::set<std::uint32_t> modules_;  ///< CUPTI's ids, which its callback adds.
+};
+
+/// Starts to disassemble a cubin of one kernel that is yet to be loaded.
 void disassemble_before_loading(const std::string& image);
-
-/// `crc` is the low half of CUPTI's checksum of the cubin. Throws Error.
-Function disassemble(std::uint32_t crc, const std::string& function);
 
 }  // namespace poolcheck::gpu

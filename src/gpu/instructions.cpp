@@ -17,7 +17,7 @@
 namespace poolcheck::gpu {
 namespace {
 
-/// For each cubin and function, how many threads executed each offset.
+/// For each cubin and function, how many threads executed each offset that CUPTI patched.
 using Counts =
     std::map<std::pair<std::uint32_t, std::string>, std::map<std::uint32_t, std::int64_t>>;
 
@@ -77,7 +77,6 @@ class Patching {
     Counts counts;
     for (const CUpti_SassMetrics_Data& record : records) {
       for (const auto& instance : std::span(record.pInstanceValues, size.numOfInstances)) {
-        if (instance.value == 0) continue;
         counts[{record.cubinCrc, record.functionName}][record.pcOffset] +=
             static_cast<std::int64_t>(instance.value);
       }
@@ -90,30 +89,43 @@ class Patching {
 };
 
 Counts run_patched(const Work& work) {
-  if (work.prepare) work.prepare();
-  synchronize();
   const Patching patching;
   work.call();
   synchronize();
   return patching.take();
 }
 
+/// Of a kernel with a function that is not inlined, CUPTI patches that function alone, and gives
+/// its counts the kernel's name.
+void require_whole(const Counts& counts, std::span<const std::string> kernels) {
+  const auto refusal = [](const std::string& kernel) {
+    return Error(fmt::format(
+        "CUPTI did not count the instructions of {}; inlining its functions may help", kernel));
+  };
+  for (const auto& [where, executed] : counts) {
+    if (!executed.contains(0)) throw refusal(where.second);
+  }
+  const auto functions = counts | std::views::keys | std::views::values;
+  for (const std::string& kernel : kernels) {
+    if (std::ranges::find(functions, kernel) == functions.end()) throw refusal(kernel);
+  }
+}
+
 }  // namespace
 
 cost::Arithmetic count_instructions(const Work& work, std::span<const std::string> kernels) {
+  if (work.prepare) work.prepare();
+  synchronize();
+  LaunchedCode code;
   const Counts counts = run_patched(work);
-  // Of a kernel with a function that is not inlined, CUPTI counts that function alone.
-  const auto functions = counts | std::views::keys | std::views::values;
-  for (const std::string& kernel : kernels) {
-    if (std::ranges::find(functions, kernel) != functions.end()) continue;
-    throw Error(fmt::format(
-        "CUPTI did not count the instructions of {}; inlining its functions may help", kernel));
-  }
+  require_whole(counts, kernels);
   cost::Arithmetic total;
   for (const auto& [where, executed] : counts) {
     const auto& [crc, name] = where;
-    const Function function = disassemble(crc, name);
+    if (executed.at(0) == 0) continue;
+    const Function function = code.disassemble(crc, name);
     for (const auto& [offset, threads] : executed) {
+      if (threads == 0) continue;
       if (!function.listing.contains(function.start + offset)) {
         throw Error(fmt::format("the disassembly of {} has no instruction at {:#x}", name, offset));
       }

@@ -79,6 +79,17 @@ void take_times(cost::Cost& cost, const Subject& kernel, const std::optional<Wor
   cost.clocks = read_clocks();
 }
 
+/// The launches of one call. Their kernels are disassembled in the background.
+std::vector<Launch> trace_and_disassemble(const Work& work) {
+  LaunchedCode code;
+  std::vector<Launch> launches = record_calls(work, 1).front();
+  std::set<std::string> seen = {""};
+  for (const Launch& launch : launches) {
+    if (seen.insert(launch.kernel).second) code.disassemble_ahead(launch.kernel);
+  }
+  return launches;
+}
+
 }  // namespace
 
 void start_measuring(cost::Level level) {
@@ -120,12 +131,11 @@ cost::Counters read_counters(const Work& work) {
   if (const std::string reason = why_no_counters(); !reason.empty()) {
     return cost::not_measured(reason).counters;
   }
-  const std::vector<Launch> launches = record_calls(work, 1).front();
+  const std::vector<Launch> launches = trace_and_disassemble(work);
   cost::Counters counters;
   for (const Launch& launch : launches) {
     if (launch.kernel.empty() || std::ranges::count(counters.kernels, launch.kernel) > 0) continue;
     counters.kernels.push_back(launch.kernel);
-    disassemble_ahead(launch.kernel);
   }
 
   counters.why_no_traffic = failure_of([&] {

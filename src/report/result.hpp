@@ -18,7 +18,7 @@ namespace poolcheck::report {
 inline constexpr int kSchema = 1;
 
 /// Raise it when a kernel that passed could now fail: older evidence then goes stale.
-inline constexpr int kJudgingRulesVersion = 1;
+inline constexpr int kJudgingRulesVersion = 2;
 
 enum class Status : std::uint8_t { pass, fail, error, rejected, skipped };
 

@@ -130,6 +130,34 @@ TEST_CASE_METHOD(Bench, "FLOPs are of every kernel and all its functions, or mis
   }
 }
 
+TEST_CASE_METHOD(Bench, "kernels of one name and size keep their own FLOPs", "[gpu]") {
+  const auto twin = [&](const std::string& sign) {
+    const Source source{
+        "extern \"C\" __global__ void twin(const float* from, float* to) {"
+        "to[threadIdx.x] = from[threadIdx.x] " +
+            sign + " from[threadIdx.x + 32];}",
+        {}};
+    return [this, kernel = Kernel(source, "twin")] {
+      kernel.launch({{1}, {32}}, nullptr, input.get(), output.get());
+    };
+  };
+  const auto add = twin("+");
+  const auto multiply = twin("*");
+  CHECK(count(add).arithmetic->flops_by_class == Classes{{"add", 32}});
+  CHECK(count(multiply).arithmetic->flops_by_class == Classes{{"multiply", 32}});
+  CHECK(count(add).arithmetic->flops_by_class == Classes{{"add", 32}});
+
+  const cost::Counters both = read_counters({[&] {
+    add();
+    multiply();
+  }});
+  if (both.arithmetic) {
+    CHECK(both.arithmetic->flops_by_class == Classes{{"add", 32}, {"multiply", 32}});
+  } else {
+    CHECK_THAT(both.why_no_arithmetic, ContainsSubstring("2 kernels named twin"));
+  }
+}
+
 TEST_CASE_METHOD(Bench, "a kernel cannot keep its inputs in L2 for the next call", "[gpu]") {
   check_bytes(count("copy_evict_last"), kThreads, 4 * kThreads);
 }
