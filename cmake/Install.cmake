@@ -25,8 +25,8 @@ install(RUNTIME_DEPENDENCY_SET small_libraries DESTINATION lib/poolcheck
         PRE_INCLUDE_REGEXES "^lib(fmt|yaml-cpp|stdc\\+\\+|gcc_s)\\." PRE_EXCLUDE_REGEXES "."
         POST_EXCLUDE_REGEXES "^(/usr)?/lib.*/lib(stdc\\+\\+|gcc_s)\\.")
 
-get_directory_property(room_folders DIRECTORY ${PROJECT_SOURCE_DIR} SUBDIRECTORIES)
-foreach(folder ${room_folders})
+get_directory_property(source_folders DIRECTORY ${PROJECT_SOURCE_DIR} SUBDIRECTORIES)
+foreach(folder ${source_folders})
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
   list(REMOVE_ITEM targets poolcheck)
   foreach(target ${targets})

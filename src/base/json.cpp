@@ -54,6 +54,14 @@ void from_json(const Json& json, Dtype& dtype) {
   dtype = *parsed;
 }
 
+void to_json(Json& json, Code code) { json = code == Code::none ? Json() : Json(to_string(code)); }
+
+void from_json(const Json& json, Code& code) {
+  const std::optional<Code> parsed = parse_code(json.get<std::string>());
+  if (!parsed) throw std::invalid_argument("unknown code " + dump(json));
+  code = *parsed;
+}
+
 void to_json(Json& json, const TensorDesc& tensor) {
   json = {{"name", tensor.name}, {"dtype", tensor.dtype}, {"shape", tensor.shape}};
   if (!tensor.strides.empty()) json["strides"] = tensor.strides;

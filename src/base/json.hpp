@@ -4,6 +4,7 @@
 
 #include "base/call.hpp"
 #include "base/json_fwd.hpp"
+#include "base/outcome.hpp"
 
 namespace poolcheck {
 
@@ -12,6 +13,8 @@ void to_json(Json& json, const Literal& literal);
 void from_json(const Json& json, Literal& literal);
 void to_json(Json& json, Dtype dtype);
 void from_json(const Json& json, Dtype& dtype);
+void to_json(Json& json, Code code);
+void from_json(const Json& json, Code& code);
 void to_json(Json& json, const TensorDesc& tensor);
 void from_json(const Json& json, TensorDesc& tensor);
 void to_json(Json& json, const Call& call);

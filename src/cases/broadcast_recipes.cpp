@@ -14,19 +14,19 @@ struct Pair {
 
 /// Each way in which two shapes can broadcast.
 void add_pairs(const Space& space, Suite& suite) {
-  auto trial = [&, turn = std::size_t{0}](const Pair& pair) mutable {
+  auto proposal = [&, turn = std::size_t{0}](const Pair& pair) mutable {
     const Setting& setting = space.crossed[turn++ % space.crossed.size()];
-    return Trial{pair.label, with(broadcast(space, pair.first, pair.later), setting),
-                 telling_fill(space), /*may_be_empty=*/true};
+    return Proposal{pair.label, with(broadcast(space, pair.first, pair.later), setting),
+                    telling_fill(space), /*may_be_empty=*/true};
   };
-  suite.add_in_each_format(trial({"per-channel", {2, 16, 4, 8}, {16, 1, 1}}));
+  suite.add_in_each_format(proposal({"per-channel", {2, 16, 4, 8}, {16, 1, 1}}));
   // In each of these a vector straddles two rows or channels.
   for (const Pair& pair : std::vector<Pair>{
            {"per-channel-odd", {3, 9, 5, 7}, {9, 1, 1}},
            {"per-channel-half-vectors", {3, 12, 3, 4}, {12, 1, 1}},
            {"per-column-odd", {40, 33}, {1, 33}},
        }) {
-    suite.add(trial(pair), space.packed_dtypes);
+    suite.add(proposal(pair), space.packed_dtypes);
   }
   for (const Pair& pair : std::vector<Pair>{
            {"per-row", {37, 64}, {37, 1}},
@@ -40,24 +40,24 @@ void add_pairs(const Space& space, Suite& suite) {
            {"both-scalars", {}, {}},
            {"broadcast-to-nothing", {3, 1}, {1, 0}},
        }) {
-    suite.add(trial(pair));
+    suite.add(proposal(pair));
   }
 }
 
 /// Paths for one small operand have arithmetic of their own: swapped operands, or a reciprocal.
 void add_small_operands(const Space& space, Suite& suite) {
-  const Trial first{"first-broadcast", broadcast(space, {97, 1}, {97, 136}), Fill::specials};
-  const Trial later{"later-broadcast", broadcast(space, {97, 136}, {97, 1}), Fill::mixed};
-  const auto under = [](Trial trial, const Setting& setting) {
-    trial.call = with(std::move(trial.call), setting);
-    return trial;
+  const Proposal first{"first-broadcast", broadcast(space, {97, 1}, {97, 136}), Fill::specials};
+  const Proposal later{"later-broadcast", broadcast(space, {97, 136}, {97, 1}), Fill::mixed};
+  const auto under = [](Proposal proposal, const Setting& setting) {
+    proposal.call = with(std::move(proposal.call), setting);
+    return proposal;
   };
   const DtypeRow& widest = space.usual_dtypes.back();
   for (const Setting& setting : space.crossed) {
     suite.add(under(first, setting), widest);
     suite.add(under(later, setting), widest);
   }
-  const Trial scalar{"later-is-scalar", broadcast(space, {4099}, {}), Fill::quotients};
+  const Proposal scalar{"later-is-scalar", broadcast(space, {4099}, {}), Fill::quotients};
   suite.add(under(scalar, space.crossed.back()), widest);
   suite.add(under(scalar, space.crossed.back()), space.packed_dtypes);
 }
@@ -69,10 +69,11 @@ void add_unusual_dtypes(const Space& space, Suite& suite) {
     if (std::ranges::count(space.usual_dtypes, row) > 0) continue;
     const Shape small = turn % 2 == 0 ? Shape{kMixedRuns, 1, 1, 17} : Shape{kMixedRuns, 9, 1, 1};
     const Call call = broadcast(space, odd_shape(space), small);
-    const Trial trial{"broadcast", with(call, space.crossed[turn++ % space.crossed.size()]),
-                      Fill::mixed};
+    const Proposal proposal{"broadcast", with(call, space.crossed[turn++ % space.crossed.size()]),
+                            Fill::mixed};
     // A quarter of them as views, where the spec promises any.
-    if (turn % 4 != 0 || !suite.add(in_layout(trial, Layout::stepped), row)) suite.add(trial, row);
+    if (turn % 4 != 0 || !suite.add(in_layout(proposal, Layout::stepped), row))
+      suite.add(proposal, row);
   }
 }
 

@@ -34,11 +34,11 @@ Shape nudged(Shape shape, bool keep_channels) {
 }  // namespace
 
 void add_views(const Space& space, Suite& suite) {
-  const Trial odd{"view", shaped(space, odd_shape(space)), hostile_fill(space)};
-  const Trial even{"view", shaped(space, even_shape(space)), hostile_fill(space)};
-  auto in_turn = [&, turn = std::size_t{0}](Trial trial) mutable {
-    trial.call = with(std::move(trial.call), space.modes[turn++ % space.modes.size()]);
-    return trial;
+  const Proposal odd{"view", shaped(space, odd_shape(space)), hostile_fill(space)};
+  const Proposal even{"view", shaped(space, even_shape(space)), hostile_fill(space)};
+  auto in_turn = [&, turn = std::size_t{0}](Proposal proposal) mutable {
+    proposal.call = with(std::move(proposal.call), space.modes[turn++ % space.modes.size()]);
+    return proposal;
   };
   if (space.broadcasts) suite.add(in_turn(in_layout(odd, Layout::channels_last)));
   for (const Layout layout : {Layout::transposed, Layout::stepped}) {
@@ -56,7 +56,7 @@ void add_views(const Space& space, Suite& suite) {
     if (!input.present) continue;
 
     const Layout layout = index == 0 ? Layout::channels_last : Layout::stepped;
-    Trial alone{fmt::format("{}-{}", input.name, to_string(layout)), even.call, even.fill};
+    Proposal alone{fmt::format("{}-{}", input.name, to_string(layout)), even.call, even.fill};
     alone.call.inputs[index].strides = strides_in(layout, input.shape);
     if (alone.call != even.call) suite.add(in_turn(alone));
   }
@@ -64,28 +64,28 @@ void add_views(const Space& space, Suite& suite) {
 
 void add_alignments(const Space& space, Suite& suite) {
   const Call even = shaped(space, even_shape(space));
-  auto trial = [&, turn = std::size_t{0}](std::string label, const Call& call) mutable {
-    return Trial{std::move(label), with(call, space.modes[turn++ % space.modes.size()]),
-                 hostile_fill(space)};
+  auto proposal = [&, turn = std::size_t{0}](std::string label, const Call& call) mutable {
+    return Proposal{std::move(label), with(call, space.modes[turn++ % space.modes.size()]),
+                    hostile_fill(space)};
   };
-  const auto offset_by = [](Trial moved, std::int64_t offset) {
+  const auto offset_by = [](Proposal moved, std::int64_t offset) {
     for (TensorDesc& input : moved.call.inputs) input.storage_offset = input.present ? offset : 0;
     return moved;
   };
-  suite.add_in_each_format(offset_by(trial("misaligned", even), 1), space.packed_dtypes);
+  suite.add_in_each_format(offset_by(proposal("misaligned", even), 1), space.packed_dtypes);
   // These pass a test for 8 bytes, which is not enough for a load of 16.
   const DtypeRow& widest = space.usual_dtypes.back();
-  suite.add(
-      in_layout(offset_by(trial("half-aligned", even), std::max(8 / info(widest.dtype).bytes, 1)),
-                suite.first_format()),
-      widest);
+  suite.add(in_layout(offset_by(proposal("half-aligned", even),
+                                std::max(8 / info(widest.dtype).bytes, 1)),
+                      suite.first_format()),
+            widest);
   if (!space.broadcasts) {
-    suite.add_in_each_format(trial("half-vectors", shaped(space, half_even_shape(space))),
+    suite.add_in_each_format(proposal("half-vectors", shaped(space, half_even_shape(space))),
                              space.packed_dtypes);
   }
   for (std::size_t index = 0; index < even.inputs.size() && even.inputs.size() > 1; ++index) {
     if (!even.inputs[index].present) continue;
-    Trial alone = trial(even.inputs[index].name + "-misaligned", even);
+    Proposal alone = proposal(even.inputs[index].name + "-misaligned", even);
     alone.call.inputs[index].storage_offset = 3;
     suite.add(alone, space.packed_dtypes);
   }
@@ -135,11 +135,11 @@ void add_long_axes(const Space& space, Suite& suite) {
     if (!space.is_local()) shape.back() = 3;
     if (axis == 0 && rank > 2) shape.back() = std::max<std::int64_t>(shape.back(), 2);
     shape[axis] = axis < first_pooled ? kPastGridLimit : 2 * kPastGridLimit;
-    const Trial trial{fmt::format("long-axis-{}", axis), shaped(space, shape), fill};
+    const Proposal proposal{fmt::format("long-axis-{}", axis), shaped(space, shape), fill};
     if (axis == 0) {
-      suite.add_in_each_format(trial);
+      suite.add_in_each_format(proposal);
     } else {
-      suite.add(in_layout(trial, suite.first_format()));
+      suite.add(in_layout(proposal, suite.first_format()));
     }
   }
   const auto formats = suite.formats(rank);
@@ -162,8 +162,8 @@ void add_near_workloads(const Space& space, Suite& suite) {
     std::vector<DtypeRow> own = space.dtypes;
     std::erase_if(
         own, [&](const DtypeRow& each) { return std::ranges::count(row.dtypes, each.dtype) == 0; });
-    const Trial trial{fmt::format("near-workload-{}", workload), call, hostile_fill(space)};
-    suite.add(in_layout(trial, row.channels_last ? Layout::channels_last : Layout::contiguous),
+    const Proposal proposal{fmt::format("near-workload-{}", workload), call, hostile_fill(space)};
+    suite.add(in_layout(proposal, row.channels_last ? Layout::channels_last : Layout::contiguous),
               own.empty() ? space.usual_dtypes : own);
   }
 }

@@ -140,10 +140,10 @@ void drop_ceil_mode(std::vector<Setting>& settings, bool value) {
 /// One step more each round, or three ranks would stay in step with three modes.
 std::size_t staggered(std::size_t turn, std::size_t count) { return (turn + turn / count) % count; }
 
-/// Turns recipes into trials.
-class Cook {
+/// Turns recipes into proposals.
+class SpatialRecipes {
  public:
-  Cook(const Space& space, Suite& suite) : space_(space), suite_(suite) {}
+  SpatialRecipes(const Space& space, Suite& suite) : space_(space), suite_(suite) {}
 
   template <class Axis>
   void add(const Recipe<Axis>& recipe) {
@@ -156,13 +156,13 @@ class Cook {
         const Form form = each_rank ? space_.forms[rank] : next_form();
         const Call call =
             call_of(space_, leading(form, recipe.cross), last(recipe.axes, form.axes));
-        const Trial trial{std::string(recipe.label) + (form.leading == 1 ? "-unbatched" : ""),
-                          with(call, setting), Fill::mixed,
-                          /*may_be_empty=*/std::is_same_v<Axis, Resize>};
+        const Proposal proposal{std::string(recipe.label) + (form.leading == 1 ? "-unbatched" : ""),
+                                with(call, setting), Fill::mixed,
+                                /*may_be_empty=*/std::is_same_v<Axis, Resize>};
         if (each_format) {
-          suite_.add_in_each_format(trial);
+          suite_.add_in_each_format(proposal);
         } else {
-          suite_.add(in_layout(trial, suite_.first_format()));
+          suite_.add(in_layout(proposal, suite_.first_format()));
         }
       }
     }
@@ -226,23 +226,23 @@ std::int64_t long_sum_side(const Space& space) {
 
 void add_windows(const Space& space, Suite& suite) {
   if (space.forms.empty() || space.resizes()) return;
-  Cook cook(space, suite);
-  for (const auto& recipe : kWindows) cook.add(recipe);
+  SpatialRecipes recipes(space, suite);
+  for (const auto& recipe : kWindows) recipes.add(recipe);
   const Window whole{long_sum_side(space), long_sum_side(space)};
-  cook.add_in_narrow_dtypes("long-sum", {2, 8}, std::array{whole, whole, whole});
+  recipes.add_in_narrow_dtypes("long-sum", {2, 8}, std::array{whole, whole, whole});
 }
 
 void add_resizes(const Space& space, Suite& suite) {
   if (space.forms.empty() || !space.resizes()) return;
-  Cook cook(space, suite);
-  for (const auto& recipe : kResizes) cook.add(recipe);
+  SpatialRecipes recipes(space, suite);
+  for (const auto& recipe : kResizes) recipes.add(recipe);
   // An op that takes a scale interpolates, so it has no long sums.
   if (const Resize whole{long_sum_side(space), 1}; !space.has(Role::scale)) {
-    cook.add_in_narrow_dtypes("long-sum", {2, 8}, std::array{whole, whole, whole});
+    recipes.add_in_narrow_dtypes("long-sum", {2, 8}, std::array{whole, whole, whole});
   }
   // Past 2,048, neither 16-bit float can hold a coordinate.
-  cook.add_in_narrow_dtypes("wide-rows", {1, 8},
-                            std::array<Resize, 3>{{{1, 1}, {2, 3}, {2311, 2999}}});
+  recipes.add_in_narrow_dtypes("wide-rows", {1, 8},
+                               std::array<Resize, 3>{{{1, 1}, {2, 3}, {2311, 2999}}});
 }
 
 }  // namespace poolcheck::cases

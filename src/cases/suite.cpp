@@ -44,38 +44,39 @@ std::string modes_of(const Call& call) {
 
 Suite::Suite(const Space& space, std::uint64_t seed) : space_(space), seed_(seed) {}
 
-bool Suite::add(const Trial& trial, const std::vector<DtypeRow>& rows) {
-  const bool strided = !trial.call.inputs.front().strides.empty();
+bool Suite::add(const Proposal& proposal, const std::vector<DtypeRow>& rows) {
+  const bool strided = !proposal.call.inputs.front().strides.empty();
   std::size_t& turn =
       dtype_turns_.try_emplace({rows.size(), strided}, strided ? 1 : 0).first->second;
   for (std::size_t step = 0; step < rows.size(); ++step) {
-    if (!add(trial, rows[(turn + step) % rows.size()])) continue;
+    if (!add(proposal, rows[(turn + step) % rows.size()])) continue;
     turn += step + 1;
     return true;
   }
   return false;
 }
 
-bool Suite::add(const Trial& trial, const DtypeRow& row) {
-  if (!within_promise(space_.op, trial.call) || mixes_kinds(trial.call, row.dtype)) return false;
-  spec::Binding bound = spec::bind(space_.op, with(trial.call, row));
+bool Suite::add(const Proposal& proposal, const DtypeRow& row) {
+  if (!within_promise(space_.op, proposal.call) || mixes_kinds(proposal.call, row.dtype))
+    return false;
+  spec::Binding bound = spec::bind(space_.op, with(proposal.call, row));
   if (bound.outcome != spec::Outcome::accepted) return false;
   const std::int64_t written = most_elements(bound.outputs);
   const std::int64_t most = std::max(written, most_elements(bound.call.inputs));
-  if (written == 0 && !trial.may_be_empty) return false;
-  if (trial.may_be_huge ? most <= kHugeElements : most > kMaxOrdinaryElements) return false;
-  keep({.id = fmt::format("{}{}-{}", trial.label, modes_of(bound.call), info(row.dtype).name),
-        .label = trial.label,
+  if (written == 0 && !proposal.may_be_empty) return false;
+  if (proposal.may_be_huge ? most <= kHugeElements : most > kMaxOrdinaryElements) return false;
+  keep({.id = fmt::format("{}{}-{}", proposal.label, modes_of(bound.call), info(row.dtype).name),
+        .label = proposal.label,
         .dtype = row.dtype,
         .call = std::move(bound.call),
-        .fill = trial.fill,
-        .huge = trial.may_be_huge});
+        .fill = proposal.fill,
+        .huge = proposal.may_be_huge});
   return true;
 }
 
-void Suite::add_in_each_format(const Trial& trial, const std::vector<DtypeRow>& rows) {
-  for (const Layout layout : formats(trial.call.inputs.front().shape.size())) {
-    add(in_layout(trial, layout), rows);
+void Suite::add_in_each_format(const Proposal& proposal, const std::vector<DtypeRow>& rows) {
+  for (const Layout layout : formats(proposal.call.inputs.front().shape.size())) {
+    add(in_layout(proposal, layout), rows);
   }
 }
 
@@ -108,17 +109,17 @@ Layout Suite::first_format() const {
   return layouts.empty() ? Layout::contiguous : layouts.front();
 }
 
-Trial Suite::in_next_format(const Trial& trial) {
-  const auto layouts = formats(trial.call.inputs.front().shape.size());
-  return layouts.empty() ? trial : in_layout(trial, layouts[format_turn_++ % layouts.size()]);
+Proposal Suite::in_next_format(const Proposal& proposal) {
+  const auto layouts = formats(proposal.call.inputs.front().shape.size());
+  return layouts.empty() ? proposal : in_layout(proposal, layouts[format_turn_++ % layouts.size()]);
 }
 
-Trial in_layout(Trial trial, Layout layout) {
-  trial.call = laid_out(std::move(trial.call), layout);
-  if (!trial.call.inputs.front().strides.empty()) {
-    trial.label += fmt::format("-{}", to_string(layout));
+Proposal in_layout(Proposal proposal, Layout layout) {
+  proposal.call = laid_out(std::move(proposal.call), layout);
+  if (!proposal.call.inputs.front().strides.empty()) {
+    proposal.label += fmt::format("-{}", to_string(layout));
   }
-  return trial;
+  return proposal;
 }
 
 std::uint64_t seed_for(std::uint64_t run_seed, const Case& item) {

@@ -14,7 +14,7 @@
 namespace poolcheck::cases {
 
 /// A case that a recipe proposes.
-struct Trial {
+struct Proposal {
   std::string label;
   Call call;
   Fill fill = Fill::normal;
@@ -23,17 +23,19 @@ struct Trial {
   bool may_be_huge = false;
 };
 
-/// Collects the trials that the spec accepts and promises, once each, and names and seeds them.
+/// Collects the proposals that the spec accepts and promises, once each, and names and seeds them.
 class Suite {
  public:
   Suite(const Space& space, std::uint64_t seed);
 
   /// In the next of the usual dtypes that is accepted.
-  bool add(const Trial& trial) { return add(trial, space_.usual_dtypes); }
-  bool add(const Trial& trial, const std::vector<DtypeRow>& rows);
-  bool add(const Trial& trial, const DtypeRow& row);
-  void add_in_each_format(const Trial& trial) { add_in_each_format(trial, space_.usual_dtypes); }
-  void add_in_each_format(const Trial& trial, const std::vector<DtypeRow>& rows);
+  bool add(const Proposal& proposal) { return add(proposal, space_.usual_dtypes); }
+  bool add(const Proposal& proposal, const std::vector<DtypeRow>& rows);
+  bool add(const Proposal& proposal, const DtypeRow& row);
+  void add_in_each_format(const Proposal& proposal) {
+    add_in_each_format(proposal, space_.usual_dtypes);
+  }
+  void add_in_each_format(const Proposal& proposal, const std::vector<DtypeRow>& rows);
   /// A workload's own call with other values.
   void add_refill(Case declared, Fill fill);
 
@@ -41,8 +43,8 @@ class Suite {
   [[nodiscard]] std::vector<Layout> formats(std::size_t rank) const;
   /// Contiguous, unless the op is promised only channels-last.
   [[nodiscard]] Layout first_format() const;
-  /// The trial in the next of its formats.
-  Trial in_next_format(const Trial& trial);
+  /// The proposal in the next of its formats.
+  Proposal in_next_format(const Proposal& proposal);
 
   std::vector<Case> take() { return std::move(cases_); }
 
@@ -61,7 +63,7 @@ class Suite {
 };
 
 /// Lays the inputs out, and says so in the label.
-Trial in_layout(Trial trial, Layout layout);
+Proposal in_layout(Proposal proposal, Layout layout);
 
 /// Differs from case to case, so that no two share their values.
 std::uint64_t seed_for(std::uint64_t run_seed, const Case& item);

@@ -79,10 +79,10 @@ Shape joined(Shape leading, const Shape& plane) {
 }
 
 /// The first input starts one element past an aligned address, which rules out the fast paths.
-Trial misaligned(Trial trial) {
-  trial.label += "-misaligned";
-  trial.call.inputs.front().storage_offset = 1;
-  return trial;
+Proposal misaligned(Proposal proposal) {
+  proposal.label += "-misaligned";
+  proposal.call.inputs.front().storage_offset = 1;
+  return proposal;
 }
 
 Call huge_output(const Space& space, Form form, bool three_channels) {
@@ -114,33 +114,34 @@ Call huge_reduction(const Space& space, Form form) {
   return space.resizes() ? resized(space, leading, resizes) : windowed(space, leading, windows);
 }
 
-std::vector<Trial> huge_spatial(const Space& space, const Suite& suite) {
+std::vector<Proposal> huge_spatial(const Space& space, const Suite& suite) {
   const Form form = space.forms.front();
   const auto planes = std::array<Shape, 3>{{{1'049'600}, {1024, 1025}, {16, 256, 257}}};
   const Shape leading = form.leading == 1 ? Shape{2049} : Shape{3, 683};
-  const Trial input = in_layout(
+  const Proposal input = in_layout(
       {"huge-input", shaped(space, joined(leading, planes[form.axes - 1]))}, suite.first_format());
-  const Trial output{"huge-output", huge_output(space, form, false)};
-  const Trial reduction{"huge-reduction", huge_reduction(space, form)};
-  std::vector<Trial> trials{input, misaligned(output)};
+  const Proposal output{"huge-output", huge_output(space, form, false)};
+  const Proposal reduction{"huge-reduction", huge_reduction(space, form)};
+  std::vector<Proposal> proposals{input, misaligned(output)};
   for (const Layout layout : suite.formats(space.rank())) {
-    trials.push_back(in_layout(reduction, layout));
-    trials.push_back(in_layout(output, layout));
+    proposals.push_back(in_layout(reduction, layout));
+    proposals.push_back(in_layout(output, layout));
     // Channels that fill no vector usually have a kernel of their own.
     if (layout == Layout::channels_last && form.leading == 2) {
-      trials.push_back(in_layout({"huge-three-channels", huge_output(space, form, true)}, layout));
+      proposals.push_back(
+          in_layout({"huge-three-channels", huge_output(space, form, true)}, layout));
     }
   }
-  return trials;
+  return proposals;
 }
 
 /// Each costs a GPU a second or so: one for each way in which kernels usually split their work.
-std::vector<Trial> huge_trials(const Space& space, const Suite& suite) {
+std::vector<Proposal> huge_trials(const Space& space, const Suite& suite) {
   if (!space.forms.empty()) return huge_spatial(space, suite);
   if (space.broadcasts) {
     // Small inputs, so a kernel that picks its index type from them picks wrongly.
-    const Trial outer{"huge-output", broadcast(space, {32771, 1}, {1, 65537})};
-    const Trial same{"huge-same-shape", shaped(space, {32771, 65537})};
+    const Proposal outer{"huge-output", broadcast(space, {32771, 1}, {1, 65537})};
+    const Proposal same{"huge-same-shape", shaped(space, {32771, 65537})};
     return {same, misaligned(same), outer,
             in_layout({"huge-per-channel", broadcast(space, {3, 683, 1024, 1025}, {683, 1, 1})},
                       suite.first_format())};
@@ -202,26 +203,27 @@ void add_random(const Space& space, Suite& suite, std::uint64_t seed) {
   Random random(seed);
   int added = 0;
   for (int draw = 0; draw < kRandomDraws && added < kRandomCases; ++draw) {
-    Trial trial{fmt::format("random-{}", added), random_call(space, random), hostile_fill(space)};
-    trial.call = with(std::move(trial.call), random.pick(space.crossed));
+    Proposal proposal{fmt::format("random-{}", added), random_call(space, random),
+                      hostile_fill(space)};
+    proposal.call = with(std::move(proposal.call), random.pick(space.crossed));
     if (!space.singles.empty() && random.one_in(2)) {
-      trial.call = with(std::move(trial.call), random.pick(space.singles));
+      proposal.call = with(std::move(proposal.call), random.pick(space.singles));
     }
-    if (random.one_in(3)) trial.fill = random.pick(all_fills());
+    if (random.one_in(3)) proposal.fill = random.pick(all_fills());
     if (random.one_in(3)) {
-      scatter_inputs(trial.call, random);
+      scatter_inputs(proposal.call, random);
     } else if (random.one_in(2)) {
-      trial.call = laid_out(std::move(trial.call), Layout::channels_last);
+      proposal.call = laid_out(std::move(proposal.call), Layout::channels_last);
     }
-    if (suite.add(trial, space.dtypes)) ++added;
+    if (suite.add(proposal, space.dtypes)) ++added;
   }
 }
 
 void add_huge(const Space& space, Suite& suite) {
-  for (Trial& trial : huge_trials(space, suite)) {
-    trial.fill = telling_fill(space);
-    trial.may_be_huge = true;
-    suite.add(trial, space.packed_dtypes.front());
+  for (Proposal& proposal : huge_trials(space, suite)) {
+    proposal.fill = telling_fill(space);
+    proposal.may_be_huge = true;
+    suite.add(proposal, space.packed_dtypes.front());
   }
 }
 

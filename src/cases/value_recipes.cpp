@@ -110,9 +110,9 @@ void add_lanes(const Space& space, Suite& suite) {
   std::size_t turn = 0;
   for (const DtypeRow& row : space.dtypes) {
     if (!is_telling(space, Fill::nans, row.dtype) && row.dtype != Dtype::int8) continue;
-    const Trial trial{"lanes", with(even, space.modes[turn++ % space.modes.size()]),
-                      space.is_local() ? Fill::mixed : Fill::nans};
-    suite.add_in_each_format(trial, {row});
+    const Proposal proposal{"lanes", with(even, space.modes[turn++ % space.modes.size()]),
+                            space.is_local() ? Fill::mixed : Fill::nans};
+    suite.add_in_each_format(proposal, {row});
   }
 }
 
@@ -121,11 +121,11 @@ void add_settings(const Space& space, Suite& suite) {
   for (const Setting& setting : space.singles) {
     const Literal& value = setting.front().value;
     if (value.get<std::string>() != nullptr) continue;  // add_values has tried each mode.
-    const Trial trial{setting.front().name, with(call, setting), hostile_fill(space)};
+    const Proposal proposal{setting.front().name, with(call, setting), hostile_fill(space)};
     if (space.broadcasts) {
-      for (const DtypeRow& row : spread_of(space.dtypes)) suite.add(trial, row);
+      for (const DtypeRow& row : spread_of(space.dtypes)) suite.add(proposal, row);
     } else if (!space.is_local() || value.get<bool>() == nullptr) {
-      suite.add(trial);
+      suite.add(proposal);
     }
   }
   add_long_multipliers(space, suite);

@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 poolcheck_library(check STATIC SOURCES ${sources}
   LINK poolcheck_harness poolcheck_cases poolcheck_report poolcheck_spec poolcheck_cost
-  PRIVATE_LINK poolcheck_ref poolcheck_libtorch Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE_LINK poolcheck_author poolcheck_inputs poolcheck_judge Threads::Threads ${CMAKE_DL_LIBS})
 set_property(SOURCE machine.cpp PROPERTY COMPILE_DEFINITIONS POOLCHECK_VERSION="${PROJECT_VERSION}")
 
 add_executable(poolcheck-worker main.cpp)

@@ -5,12 +5,12 @@
 #include <fmt/format.h>
 
 #include "base/errors.hpp"
-#include "check/room.hpp"
+#include "check/memory.hpp"
 #include "gpu/device.hpp"
 #include "harness/fault.hpp"
 #include "harness/layout.hpp"
-#include "ref/draw.hpp"
-#include "ref/expected.hpp"
+#include "inputs/draw.hpp"
+#include "judge/expected.hpp"
 
 namespace poolcheck::check {
 namespace {
@@ -44,16 +44,15 @@ at::Tensor lay_out(const at::Tensor& values, const TensorDesc& tensor) {
 }
 
 /// Reference and kernel read these same views, so they agree even where elements overlap.
-ref::Tensors laid_out_inputs(const Machine& machine, const spec::OpSpec& op,
-                             const cases::Case& item) {
-  ref::Tensors inputs = ref::draw_inputs(op, item, reference_device(machine));
+Tensors laid_out_inputs(const Machine& machine, const spec::OpSpec& op, const cases::Case& item) {
+  Tensors inputs = inputs::draw_inputs(op, item, reference_device(machine));
   for (std::size_t i = 0; i < inputs.size(); ++i)
     inputs[i] = lay_out(inputs[i], item.call.inputs[i]);
   return inputs;
 }
 
 /// For a call that may write to its inputs.
-ref::Tensors with_mutated_copied(const spec::OpSpec& op, ref::Tensors inputs) {
+Tensors with_mutated_copied(const spec::OpSpec& op, Tensors inputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (op.inputs[i].mutated && inputs[i].defined()) inputs[i] = inputs[i].clone();
   }
@@ -61,21 +60,20 @@ ref::Tensors with_mutated_copied(const spec::OpSpec& op, ref::Tensors inputs) {
 }
 
 /// Runs the checked calls, and gives the outputs of the one to be judged.
-ref::Tensors run_kernel(const Machine& machine, const Candidate& candidate,
-                        const spec::Binding& binding, const ref::Tensors& inputs,
-                        Runner::Checked& checked) {
+Tensors run_kernel(const Machine& machine, const Candidate& candidate, const spec::Binding& binding,
+                   const Tensors& inputs, Runner::Checked& checked) {
   const at::Device device = reference_device(machine);
-  harness::Task task{.call = binding.call,
-                     .outputs = harness::lay_out_outputs(binding.call, binding.outputs),
-                     .upload = machine.target.gpu && device.is_cpu()};
+  harness::CallData task{.call = binding.call,
+                         .outputs = harness::lay_out_outputs(binding.call, binding.outputs),
+                         .upload = machine.target.gpu && device.is_cpu()};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     task.mutated.push_back(candidate.op->inputs[i].mutated);
     task.sources.push_back(inputs[i].defined() ? inputs[i].const_data_ptr() : nullptr);
   }
-  ref::Tensors outputs;
+  Tensors outputs;
   for (const TensorDesc& output : task.outputs) {
     outputs.push_back(at::empty_strided(output.shape, strides_of(output),
-                                        at::dtype(ref::scalar_type(output.dtype)).device(device)));
+                                        at::dtype(scalar_type(output.dtype)).device(device)));
     task.results.push_back(outputs.back().data_ptr());
   }
   if (device.is_cuda()) gpu::synchronize();  // The harness has a stream of its own.
@@ -89,14 +87,15 @@ void require_true_bools(const at::Tensor& output, const std::string& name) {
   const at::Tensor neither = output.view(at::kByte).gt(1);
   if (!neither.any().item<bool>()) return;
   const auto count = neither.count_nonzero().item<std::int64_t>();
-  throw Fault("wrong-values",
+  throw Fault(Code::wrong_values,
               fmt::format("{} of {} elements of the bool output `{}` are neither 0 nor 1", count,
                           output.numel(), name));
 }
 
-void require_right(const ref::Verdict& verdict, std::string_view hint, report::CaseResult& result) {
+void require_right(const judge::Verdict& verdict, std::string_view hint,
+                   report::CaseResult& result) {
   if (verdict.passed()) return;
-  if (!verdict.malformed.empty()) throw Fault("malformed-output", verdict.malformed);
+  if (!verdict.malformed.empty()) throw Fault(Code::malformed_output, verdict.malformed);
   std::string reason;
   for (std::size_t i = 0; i < verdict.outputs.size(); ++i) {
     report::OutputResult& output = result.outputs.at(i);
@@ -109,7 +108,7 @@ void require_right(const ref::Verdict& verdict, std::string_view hint, report::C
         fmt::format("{}{} of {} elements of `{}` are wrong", reason.empty() ? "" : "; ",
                     output.wrong_elements, element_count(output.tensor.shape), output.tensor.name);
   }
-  throw Fault("wrong-values", reason + std::string(hint));
+  throw Fault(Code::wrong_values, reason + std::string(hint));
 }
 
 /// What to add to the reason if the values are wrong.
@@ -125,8 +124,8 @@ std::string_view hint_for(const Candidate& candidate, const cases::Case& item,
 
 /// As `reshape` does, and no op that computes.
 bool reference_gives_views(const Candidate& candidate, const spec::Binding& binding,
-                           const ref::Tensors& inputs) try {
-  const ref::Tensors own = with_mutated_copied(*candidate.op, inputs);
+                           const Tensors& inputs) try {
+  const Tensors own = with_mutated_copied(*candidate.op, inputs);
   for (const at::Tensor& output : candidate.reference->call(own, binding.call.params)) {
     for (const at::Tensor& input : own) {
       if (input.defined() && output.is_alias_of(input)) return true;
@@ -137,32 +136,32 @@ bool reference_gives_views(const Candidate& candidate, const spec::Binding& bind
   return false;
 }
 
-void judge(const Machine& machine, const Candidate& candidate, const cases::Case& item,
-           const spec::Binding& binding, const ref::Tensors& inputs, Wanted wanted,
-           report::CaseResult& result) {
+void check_values(const Machine& machine, const Candidate& candidate, const cases::Case& item,
+                  const spec::Binding& binding, const Tensors& inputs, Wanted wanted,
+                  report::CaseResult& result) {
   // The reference goes first: a kernel cannot be blamed for a call that it refuses.
-  const ref::Expected expected(*candidate.reference, binding,
-                               with_mutated_copied(*candidate.op, inputs));
+  const judge::Expected expected(*candidate.reference, binding,
+                                 with_mutated_copied(*candidate.op, inputs));
   make_room_for_harness(machine, binding);
   Runner::Checked checked;
-  const ref::Tensors outputs = run_kernel(machine, candidate, binding, inputs, checked);
+  const Tensors outputs = run_kernel(machine, candidate, binding, inputs, checked);
   result.path = checked.path;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     require_true_bools(outputs[i], binding.outputs[i].name);
-    if (wanted.values) result.outputs[i].values = ref::to_literals(outputs[i]);
+    if (wanted.values) result.outputs[i].values = to_literals(outputs[i]);
   }
   require_right(expected.judge(outputs), hint_for(candidate, item, binding, checked), result);
   if (item.expect && !item.expect->error) {
     require_right(expected.judge(outputs, *item.expect), " by the case's `expect`", result);
   }
   if (!checked.alias.empty() && !reference_gives_views(candidate, binding, inputs)) {
-    throw Fault("aliased-output", checked.alias + ", where the reference gives a new tensor");
+    throw Fault(Code::aliased_output, checked.alias + ", where the reference gives a new tensor");
   }
 }
 
 /// LibTorch's own kernel on the same layout, or else the reason why there is none.
 std::optional<gpu::Work> baseline_for(const Machine& machine, const Candidate& candidate,
-                                      const spec::Binding& binding, const ref::Tensors& inputs,
+                                      const spec::Binding& binding, const Tensors& inputs,
                                       std::string& why_not) {
   why_not =
       candidate.reference_is_libtorch ? machine.why_no_baseline : "the reference is not LibTorch's";
@@ -180,7 +179,7 @@ std::optional<gpu::Work> baseline_for(const Machine& machine, const Candidate& c
 }
 
 void measure(const Machine& machine, const Candidate& candidate, const spec::Binding& binding,
-             const ref::Tensors& inputs, report::CaseResult& result) {
+             const Tensors& inputs, report::CaseResult& result) {
   cost::Expected expected{.flop_band = candidate.op->check.flop_band};
   for (const TensorDesc& output : binding.outputs) {
     expected.output_bytes += byte_count(output);
@@ -208,8 +207,8 @@ void measure(const Machine& machine, const Candidate& candidate, const spec::Bin
 void examine(const Machine& machine, const Candidate& candidate, const cases::Case& item,
              const spec::Binding& binding, Wanted wanted, report::CaseResult& result) try {
   require_room_for(machine, candidate, binding);
-  const ref::Tensors inputs = laid_out_inputs(machine, *candidate.op, item);
-  judge(machine, candidate, item, binding, inputs, wanted, result);
+  const Tensors inputs = laid_out_inputs(machine, *candidate.op, item);
+  check_values(machine, candidate, item, binding, inputs, wanted, result);
   if (!machine.why_no_times.empty()) {
     result.cost = cost::not_measured(machine.why_no_times);
   } else if (wanted.measure) {
@@ -218,11 +217,11 @@ void examine(const Machine& machine, const Candidate& candidate, const cases::Ca
     result.cost = cost::not_measured("only declared workloads are measured");
   }
 } catch (const Fault& fault) {
-  if (fault.code() == "out-of-memory" && is_large(binding)) throw OutOfMemory(fault.what());
+  if (fault.code() == Code::out_of_memory && is_large(binding)) throw OutOfMemory(fault.what());
   throw;
 } catch (const ref::Refused& error) {
   throw Fault(
-      "reference-disagrees",
+      Code::reference_disagrees,
       fmt::format("the spec accepts this call, but the reference does not: {}", error.what()));
 } catch (const c10::OutOfMemoryError& error) {
   throw OutOfMemory(error.what_without_backtrace());
@@ -233,16 +232,15 @@ void examine(const Machine& machine, const Candidate& candidate, const cases::Ca
 cases::Case write_out(const Machine& machine, const spec::OpSpec& op,
                       const ref::Reference& reference, cases::Case item,
                       const spec::Binding& binding) {
-  const ref::Tensors inputs = laid_out_inputs(machine, op, item);
+  const Tensors inputs = laid_out_inputs(machine, op, item);
   item.values.clear();
   for (const at::Tensor& input : inputs) {
-    item.values.push_back(input.defined() ? ref::to_literals(input) : Literal::List{});
+    item.values.push_back(input.defined() ? to_literals(input) : Literal::List{});
   }
-  const ref::Expected expected(reference, binding, inputs);
+  const judge::Expected expected(reference, binding, inputs);
   item.expect.emplace();
   for (const at::Tensor& output : expected.outputs()) {
-    item.expect->outputs.push_back(
-        {ref::dtype_of(output), output.sizes().vec(), ref::to_literals(output)});
+    item.expect->outputs.push_back({dtype_of(output), output.sizes().vec(), to_literals(output)});
   }
   return item;
 }

@@ -22,7 +22,7 @@ at::Tensor wrap(const TensorDesc& tensor, void* data, at::Device device) {
   if (!tensor.present) return {};
   return at::for_blob(data, tensor.shape)
       .strides(strides_of(tensor))
-      .options(at::dtype(ref::scalar_type(tensor.dtype)).device(device))
+      .options(at::dtype(scalar_type(tensor.dtype)).device(device))
       .target_device(device)
       .make_tensor();
 }
@@ -34,25 +34,25 @@ at::Tensor wrap(const TensorDesc& tensor, const DLTensor& placed) {
       placed.device.device_type == kDLCPU ? at::Device(at::kCPU) : at::Device(at::kCUDA, index));
 }
 
-void copy_outputs(const pc_call* call, const ref::Tensors& returned) {
+void copy_outputs(const pc_call* call, const Tensors& returned) {
   const std::vector<TensorDesc>& outputs = harness::Frame::of(call).outputs();
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const at::Tensor output = wrap(outputs[i], call->outputs[i]);
     const at::Tensor& given = returned.at(i);
     if (given.sizes() != output.sizes() || given.scalar_type() != output.scalar_type()) {
-      throw harness::Fault("malformed-output",
+      throw harness::Fault(Code::malformed_output,
                            fmt::format("LibTorch gives `{}` as {} {}, not {} {}", outputs[i].name,
-                                       info(ref::dtype_of(given)).name, given.sizes().vec(),
+                                       info(dtype_of(given)).name, given.sizes().vec(),
                                        info(outputs[i].dtype).name, outputs[i].shape));
     }
     output.copy_(given);
   }
 }
 
-ref::Tensors evaluate(const spec::OpSpec& op, PythonHost& python, const ref::Tensors& inputs,
-                      const std::vector<Param>& params) {
+Tensors evaluate(const spec::OpSpec& op, PythonHost& python, const Tensors& inputs,
+                 const std::vector<Param>& params) {
   Call call{.op = op.name, .params = params};
-  ref::Tensors held;
+  Tensors held;
   std::vector<const void*> sources;
   at::Device device = at::kCPU;
   for (const at::Tensor& input : inputs) {
@@ -62,19 +62,19 @@ ref::Tensors evaluate(const spec::OpSpec& op, PythonHost& python, const ref::Ten
       continue;
     }
     device = input.device();
-    call.inputs.push_back({.dtype = ref::dtype_of(input), .shape = input.sizes().vec()});
+    call.inputs.push_back({.dtype = dtype_of(input), .shape = input.sizes().vec()});
     sources.push_back(held.emplace_back(input.contiguous().cpu()).data_ptr());
   }
   try {
-    ref::Tensors outputs;
+    Tensors outputs;
     for (const auto& [tensor, data] : python.evaluate(call, sources)) {
       outputs.push_back(wrap(tensor, data, at::kCPU)
-                            .to(device, ref::scalar_type(tensor.dtype),
+                            .to(device, scalar_type(tensor.dtype),
                                 /*non_blocking=*/false, /*copy=*/true));
     }
     return outputs;
   } catch (const harness::Fault& fault) {
-    if (fault.code() == "out-of-memory") throw OutOfMemory(fault.what());
+    if (fault.code() == Code::out_of_memory) throw OutOfMemory(fault.what());
     throw ref::Refused(fault.what());
   }
 }
@@ -109,16 +109,16 @@ SharedReference libtorch_reference(const spec::OpSpec& op) {
 
 SharedReference python_reference(const spec::OpSpec& op, PythonHost& python) {
   return std::make_shared<ref::Reference>(
-      op, [&op, &python](const ref::Tensors& inputs, const std::vector<Param>& params) {
+      op, [&op, &python](const Tensors& inputs, const std::vector<Param>& params) {
         return evaluate(op, python, inputs, params);
       });
 }
 
 harness::Kernel reference_as_kernel(SharedReference reference) {
-  const auto returned = std::make_shared<ref::Tensors>();
+  const auto returned = std::make_shared<Tensors>();
   const auto run = [returned, reference = std::move(reference)](const pc_call* call) {
     const Call& described = harness::Frame::of(call).call();
-    ref::Tensors inputs;
+    Tensors inputs;
     for (std::size_t i = 0; i < described.inputs.size(); ++i) {
       inputs.push_back(wrap(described.inputs[i], call->inputs[i]));
     }

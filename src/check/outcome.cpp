@@ -10,30 +10,23 @@
 namespace poolcheck::check {
 namespace {
 
-using report::Status;
-
-/// The codes of a case that gave no answer to judge. Any other code is a wrong answer.
-constexpr std::string_view kErrors[] = {
-    "crash",        "cuda-fault",    "internal-error",     "invalid-case",
-    "kernel-error", "launch-failed", "measurement-failed", "out-of-memory"};
-
-Status status_for(const std::string& code, const cases::Case& item, Wanted wanted) {
-  if (code == "too-large" || code == "unbound") return Status::skipped;
-  if (code == "unsupported") return item.workload ? Status::fail : Status::skipped;
-  if (code == "reference-disagrees") {
+Status status_for(Code code, const cases::Case& item, Wanted wanted) {
+  if (code == Code::unsupported) return item.workload ? Status::fail : Status::skipped;
+  if (code == Code::reference_disagrees) {
     // A generated call that only the spec accepts says nothing of the kernel.
     return wanted.measure || !item.values.empty() ? Status::error : Status::skipped;
   }
-  return std::ranges::count(kErrors, code) != 0 ? Status::error : Status::fail;
+  return status_of(code);
 }
 
 void attempt(const Machine& machine, const Candidate& candidate, const cases::Case& item,
              Wanted wanted, report::CaseResult& result) {
   const spec::Binding binding = spec::bind(*candidate.op, item.call);
-  if (binding.outcome == spec::Outcome::unbound) throw harness::Fault("unbound", binding.reason);
+  if (binding.outcome == spec::Outcome::unbound)
+    throw harness::Fault(Code::unbound, binding.reason);
   if (binding.outcome == spec::Outcome::rejected) {
     result.status = Status::rejected;
-    result.code = "rule-violated";
+    result.code = Code::rule_violated;
     result.reason = binding.reason;
     result.expected_rejection = item.expect && item.expect->error;
     return;
@@ -57,7 +50,7 @@ report::CaseResult run_case(const Machine& machine, const Candidate& candidate,
                             .kernel = candidate.kernel,
                             .call = item.call,
                             .cost = cost::not_measured("the case did not pass")};
-  const auto end = [&](const std::string& code, const std::exception& error) {
+  const auto end = [&](Code code, const std::exception& error) {
     result.status = status_for(code, item, wanted);
     result.code = code;
     result.reason = error.what();
@@ -67,17 +60,17 @@ report::CaseResult run_case(const Machine& machine, const Candidate& candidate,
   } catch (const harness::Fault& fault) {
     end(fault.code(), fault);
   } catch (const OutOfMemory& error) {
-    end("too-large", error);
+    end(Code::too_large, error);
   } catch (const std::bad_alloc& error) {
-    end("too-large", error);
+    end(Code::too_large, error);
   } catch (const std::overflow_error& error) {
-    end("too-large", error);
+    end(Code::too_large, error);
   } catch (const gpu::Error& error) {
-    end("measurement-failed", error);
+    end(Code::measurement_failed, error);
   } catch (const UsageError& error) {
-    end("invalid-case", error);
+    end(Code::invalid_case, error);
   } catch (const std::exception& error) {
-    end("internal-error", error);
+    end(Code::internal_error, error);
   }
   candidate.runner->finish();
   return result;

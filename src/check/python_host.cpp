@@ -81,13 +81,13 @@ void PythonHost::spawn() {
 }
 
 Json PythonHost::exchange(const Json& request) {
-  if (!alive()) throw harness::Fault("crash", "Python has ended");
+  if (!alive()) throw harness::Fault(Code::crash, "Python has ended");
   if (channel_->send(request)) {
     if (const auto line = channel_->receive()) return Json::parse(*line);
   }
   int status = 0;
   waitpid(std::exchange(process_, 0), &status, 0);
-  throw harness::Fault("crash",
+  throw harness::Fault(Code::crash,
                        WIFSIGNALED(status)
                            ? fmt::format("Python died: {}", strsignal(WTERMSIG(status)))
                            : fmt::format("Python exited with status {}", WEXITSTATUS(status)));
@@ -99,7 +99,7 @@ void PythonHost::load(const FileAndSymbol& function) {
          {"file", std::filesystem::absolute(function.file).string()},
          {"symbol", function.symbol.empty() ? "run" : function.symbol}});
   } catch (const harness::Fault& fault) {
-    if (fault.code() == "usage") throw UsageError(fault.what());
+    if (fault.code() == Code::usage) throw UsageError(fault.what());
     throw std::runtime_error(
         fmt::format("{} does not load: {}", function.file.string(), fault.what()));
   }
@@ -140,14 +140,14 @@ std::vector<std::size_t> PythonHost::share(const std::vector<TensorDesc>& tensor
   return offsets;
 }
 
-Runner::Checked PythonHost::check(const harness::Task& task) {
+Runner::Checked PythonHost::check(const harness::CallData& task) {
   std::vector<TensorDesc> tensors = task.call.inputs;
   tensors.insert(tensors.end(), task.outputs.begin(), task.outputs.end());
   const std::vector<std::size_t> offsets = share(tensors, task.sources);
   const std::size_t inputs = task.sources.size();
 
   // Python adds the address at which it maps the memory.
-  harness::Task shared = task;
+  harness::CallData shared = task;
   shared.upload = on_gpu_;
   for (std::size_t i = 0; i < inputs; ++i) shared.sources[i] = std::bit_cast<void*>(offsets[i]);
   for (std::size_t i = 0; i < task.results.size(); ++i) {

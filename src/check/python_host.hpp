@@ -23,7 +23,7 @@ class PythonHost final : public Runner {
 
   /// Imports the file and picks the function. Throws with Python's traceback.
   void load(const FileAndSymbol& function);
-  Checked check(const harness::Task& task) override;
+  Checked check(const harness::CallData& task) override;
 
   /// A tensor's span, valid until the next request.
   struct Returned {

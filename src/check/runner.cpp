@@ -28,7 +28,7 @@ void Runner::start(const Target& target) {
        {"measure", target.measure}});
 }
 
-Runner::Checked Runner::check(const harness::Task& task) {
+Runner::Checked Runner::check(const harness::CallData& task) {
   const Json reply = ask({{"do", "check"},
                           {"call", task.call},
                           {"outputs", task.outputs},
@@ -39,7 +39,7 @@ Runner::Checked Runner::check(const harness::Task& task) {
   return {reply.at("path"), reply.at("ignored_values"), reply.value("alias", "")};
 }
 
-gpu::Subject Runner::subject() {
+gpu::Measurable Runner::subject() {
   return {[this](int count) {
             const Json reply = ask({{"do", "sample"}, {"count", count}});
             return reply.at("samples").get<std::vector<cost::TimeSample>>();

@@ -25,9 +25,9 @@ class Runner {
     bool ignored_values = false;
     std::string alias;  ///< In words, a returned output that is a view of an input.
   };
-  virtual Checked check(const harness::Task& task);
+  virtual Checked check(const harness::CallData& task);
   /// The kernel of the latest `check`.
-  gpu::Subject subject();
+  gpu::Measurable subject();
   /// Ends the trial. It does not throw.
   void finish();
 

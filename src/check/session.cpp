@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "author/draft.hpp"
+#include "author/spec_check.hpp"
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/json.hpp"
@@ -9,8 +11,6 @@
 #include "check/outcome.hpp"
 #include "gpu/measure.hpp"
 #include "harness/fault.hpp"
-#include "ref/draft.hpp"
-#include "ref/spec_check.hpp"
 #include "spec/load.hpp"
 
 namespace poolcheck::check {
@@ -152,7 +152,7 @@ Json Session::run(const Json& request) {
                       .measure = item.workload || request.value("measure", false)};
   const report::CaseResult result = run_case(machine_, candidate_, item, wanted);
   Json reply = {{"result", result}};
-  if (result.code == "cuda-fault") reply["replace"] = true;  // Perhaps Python's context.
+  if (result.code == Code::cuda_fault) reply["replace"] = true;  // Perhaps Python's context.
   return reply;
 }
 
@@ -167,11 +167,11 @@ Json Session::literal(const Json& request) {
 }
 
 Json Session::check_reference(const Json& request) {
-  return {{"diagnostics", ref::check_against_reference(find_op(request.at("op")))}};
+  return {{"diagnostics", author::check_against_reference(find_op(request.at("op")))}};
 }
 
 Json Session::draft_spec(const Json& request) {
-  return {{"text", ref::draft_spec(request.at("ref_api"))}};
+  return {{"text", author::draft_spec(request.at("ref_api"))}};
 }
 
 }  // namespace poolcheck::check

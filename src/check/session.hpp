@@ -10,7 +10,7 @@
 
 namespace poolcheck::check {
 
-/// A worker's state, and its answers to the requests that cli/worker.hpp makes.
+/// A worker's state, and its answers to the requests that run/worker.hpp makes.
 class Session {
  public:
   /// Never throws: a failure is `{"error", "status"}`. `"replace": true` says that this process

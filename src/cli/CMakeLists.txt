@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 poolcheck_library(cli STATIC SOURCES ${sources}
-  LINK poolcheck_report poolcheck_cases poolcheck_spec poolcheck_cost poolcheck_base
+  LINK poolcheck_run
   PRIVATE_LINK CLI11::CLI11 Threads::Threads)
 # Optimising CLI11 would take half a minute to save a millisecond.
 set_source_files_properties(parser.cpp PROPERTIES

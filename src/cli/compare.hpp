@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/errors.hpp"
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
 
 namespace poolcheck::cli {
@@ -13,6 +14,8 @@ struct CompareOptions {
   std::filesystem::path new_run;
   OutputOptions output;
 };
+
+Flags flags_of(CompareOptions& options);
 
 /// Finds new failures, lost cases and slowdowns.
 ExitStatus compare(const CompareOptions& options);

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <map>
 
-#include "cli/words.hpp"
+#include "run/arguments.hpp"
 
 namespace poolcheck::cli {
 namespace {
@@ -117,7 +117,7 @@ std::string zsh(const std::vector<Command>& commands) {
     if (takes(first_positional(command)) != Takes::nothing) {
       arguments.push_back("*" + zsh_action(first_positional(command)));
     }
-    branches += fmt::format("    {}) _arguments {} ;;\n", command.name, shell_join(arguments));
+    branches += fmt::format("    {}) _arguments {} ;;\n", command.name, run::shell_join(arguments));
   }
   return fmt::format(R"sh(#compdef poolcheck
 _poolcheck() {{
@@ -133,7 +133,7 @@ _poolcheck() {{
 }}
 if [[ $funcstack[1] == _poolcheck ]]; then _poolcheck "$@"; else compdef _poolcheck poolcheck; fi
 )sh",
-                     shell_join(described), branches);
+                     run::shell_join(described), branches);
 }
 
 std::string fish_values(const Flag& argument) {
@@ -153,14 +153,14 @@ std::string fish(const std::vector<Command>& commands) {
   std::string script;
   for (const Command& command : commands) {
     script += fmt::format("complete -c poolcheck -n __fish_use_subcommand -f -a {} -d {}\n",
-                          command.name, shell_join({command.help}));
+                          command.name, run::shell_join({command.help}));
     const std::string within =
         fmt::format("complete -c poolcheck -n '__fish_seen_subcommand_from {}'", command.name);
     script += within + fish_values(first_positional(command)) + "\n";
     for (const Flag& flag : named_flags(command)) {
       script += fmt::format("{} -l {}{} -d {}\n", within, flag.name.substr(2),
                             takes(flag) == Takes::nothing ? "" : " -r" + fish_values(flag),
-                            shell_join({flag.help}));
+                            run::shell_join({flag.help}));
     }
   }
   return script;

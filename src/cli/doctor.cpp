@@ -6,7 +6,7 @@
 #include "base/program.hpp"
 #include "base/tools.hpp"
 #include "cli/output.hpp"
-#include "cli/worker.hpp"
+#include "run/worker.hpp"
 
 namespace poolcheck::cli {
 namespace {
@@ -27,7 +27,7 @@ std::string try_program(const std::vector<std::string>& command, const std::stri
   }
 }
 
-std::vector<Ability> abilities_of(const Machine& machine) {
+std::vector<Ability> abilities_of(const run::Machine& machine) {
   return {
       {"run", "check kernels against LibTorch", ""},
       {"gpu", "run on a GPU", machine.why_no_gpu},
@@ -81,7 +81,8 @@ ExitStatus doctor(const DoctorOptions& options) {
   report::Report found{.command = "doctor"};
   std::vector<Ability> abilities = {{"specs", "validate specs, predict cost and gate", ""}};
   try {
-    const Machine machine = Worker({.device = options.device, .measure = "all"}).machine();
+    const run::Machine machine =
+        run::Worker({.device = options.device, .measure = "all"}).machine();
     found.device = machine.device;
     std::ranges::move(abilities_of(machine), std::back_inserter(abilities));
   } catch (const Unavailable& error) {

@@ -2,15 +2,16 @@
 
 #include <algorithm>
 
-#include "cli/names.hpp"
+#include "cli/common_flags.hpp"
 #include "cli/rerun.hpp"
-#include "report/gate/gate.hpp"
+#include "evidence/gate.hpp"
+#include "run/name_match.hpp"
 #include "spec/load.hpp"
 
 namespace poolcheck::cli {
 namespace {
 
-std::vector<Diagnostic> lost_since_base(const GateOptions& options, const Specs& specs) {
+std::vector<Diagnostic> lost_since_base(const GateOptions& options, const run::Specs& specs) {
   const spec::SpecSet base =
       spec::load({options.base}, {.bind_shape_symbols = options.specs.bind_shape_symbols});
   std::vector<Diagnostic> found;
@@ -27,8 +28,9 @@ std::vector<Diagnostic> lost_since_base(const GateOptions& options, const Specs&
     // What does not load now has its error, and is not known to be removed.
     const bool broken = std::ranges::any_of(
         errors, [&](const Diagnostic& error) { return error.op.empty() || error.op == op.name; });
-    if (selects(options.specs.ops, op.name) && (!broken || specs.all->find(op.name) != nullptr)) {
-      std::ranges::move(report::lost_since(op, *specs.all), std::back_inserter(found));
+    if (run::selects(options.specs.ops, op.name) &&
+        (!broken || specs.all->find(op.name) != nullptr)) {
+      std::ranges::move(evidence::lost_since(op, *specs.all), std::back_inserter(found));
     }
   }
   return found;
@@ -41,17 +43,26 @@ ExitStatus gate(const GateOptions& options) {
     throw UsageError(options.reports.string() +
                      " is a file; --reports takes the folder that `run --record` wrote");
   }
-  const Specs specs = load_specs(options.specs);
+  const run::Specs specs = run::load_specs(options.specs);
   CommandLine run("run");
   for (const auto& path : options.specs.paths) run.path(path);
   run.flag("--bind-shape-symbols", options.specs.bind_shape_symbols);
-  const report::GateSettings settings{options.reports, options.allow_stale, run.text()};
+  const evidence::GateSettings settings{options.reports, options.allow_stale, run.text()};
 
-  report::Report result = report::gate(specs.selected, specs.errors(), settings);
+  report::Report result = evidence::gate(specs.selected, specs.errors(), settings);
   if (!options.base.empty()) {
     std::ranges::move(lost_since_base(options, specs), std::back_inserter(result.diagnostics));
   }
   return publish(result, options.output);
+}
+
+Flags flags_of(GateOptions& options) {
+  return spec_flags(options.specs) +
+         Flags{{"--reports", "DIR", &options.reports, "What run --record saved (default: reports)"},
+               {"--allow-stale", "", &options.allow_stale, "Only warn of stale evidence"},
+               {"--base", "PATH", &options.base,
+                "Earlier specs: report what was demoted or removed since"}} +
+         output_flags(options.output);
 }
 
 }  // namespace poolcheck::cli

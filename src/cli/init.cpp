@@ -7,11 +7,12 @@
 #include <cstdio>
 #include <cstring>
 
+#include "cli/common_flags.hpp"
 #include "cli/init_starter.hpp"
-#include "cli/names.hpp"
 #include "cli/output.hpp"
 #include "cli/rerun.hpp"
-#include "cli/worker.hpp"
+#include "run/name_match.hpp"
+#include "run/worker.hpp"
 
 namespace poolcheck::cli {
 namespace {
@@ -59,7 +60,7 @@ ExitStatus draft_spec(const InitOptions& options) {
   const std::string function = options.ref_api.substr(options.ref_api.rfind('.') + 1);
   const fs::path file =
       options.file.empty() ? fs::path(file_stem(function) + ".yaml") : options.file;
-  create_file(file, Worker({.device = "cpu"}).draft_spec(options.ref_api));
+  create_file(file, run::Worker({.device = "cpu"}).draft_spec(options.ref_api));
   return announce(file, CommandLine("validate").path(file).flag("--reference", true));
 }
 
@@ -69,7 +70,7 @@ const Language& language_named(const std::string& name) {
     if (language.name == name) return language;
     known.emplace_back(language.name);
   }
-  throw UsageError(unknown_name("language", name, known));
+  throw UsageError(run::unknown_name("language", name, known));
 }
 
 ExitStatus start_kernel(const InitOptions& options) {
@@ -78,7 +79,7 @@ ExitStatus start_kernel(const InitOptions& options) {
         "give --op NAME --lang cuda|triton|cpp|python for a kernel, or --ref-api NAME for a spec");
   }
   const Language& language = language_named(options.lang);
-  const Specs specs = load_specs(options.specs);
+  const run::Specs specs = run::load_specs(options.specs);
   if (specs.selected.size() != 1) {
     throw UsageError(
         fmt::format("a starter is for one op, and --op matches {}", specs.selected.size()));
@@ -103,6 +104,20 @@ ExitStatus start_kernel(const InitOptions& options) {
 
 ExitStatus init(const InitOptions& options) {
   return options.ref_api.empty() ? start_kernel(options) : draft_spec(options);
+}
+
+Flags flags_of(InitOptions& options) {
+  return {path_flag(options.specs),
+          {"--op", "OP", &options.specs.ops, "Write a starter kernel for this op"},
+          {"--lang",
+           "LANGUAGE",
+           &options.lang,
+           "The starter's: cuda, triton, cpp or python",
+           {"cuda", "triton", "cpp", "python"}},
+          {"--ref-api", "NAME", &options.ref_api,
+           "Draft a spec for this function, as in torch.softmax"},
+          {"--output", "FILE", &options.file, "The file to write (default: named after the op)"},
+          bind_flag(options.specs)};
 }
 
 }  // namespace poolcheck::cli

@@ -7,9 +7,10 @@
 #include <iostream>
 
 #include "base/json.hpp"
+#include "cli/common_flags.hpp"
 #include "cli/output.hpp"
+#include "report/format.hpp"
 #include "report/saved.hpp"
-#include "report/words.hpp"
 
 namespace poolcheck::cli {
 namespace {
@@ -61,7 +62,7 @@ std::string details(const spec::OpSpec& op) {
   return text;
 }
 
-std::string as_text(const Specs& specs, bool detailed) {
+std::string as_text(const run::Specs& specs, bool detailed) {
   std::size_t width = 0;
   for (const spec::OpSpec* op : specs.selected) width = std::max(width, op->name.size());
   std::string text;
@@ -76,7 +77,7 @@ std::string as_text(const Specs& specs, bool detailed) {
 }  // namespace
 
 ExitStatus list(const ListOptions& options) {
-  const Specs specs = load_specs(options.specs);
+  const run::Specs specs = run::load_specs(options.specs);
   const std::vector<Diagnostic> errors = specs.errors();
   if (options.format == "json") {
     Json all = report::Report{.command = "list", .diagnostics = errors};
@@ -89,6 +90,10 @@ ExitStatus list(const ListOptions& options) {
   if (errors.empty()) return ExitStatus::passed;
   std::cerr << "The specs have errors, which `poolcheck validate` shows.\n";
   return ExitStatus::check_failed;
+}
+
+Flags flags_of(ListOptions& options) {
+  return spec_flags(options.specs) + Flags{text_or_json_flag(options.format)};
 }
 
 }  // namespace poolcheck::cli

@@ -1,14 +1,17 @@
 #pragma once
 
 #include "base/errors.hpp"
-#include "cli/specs.hpp"
+#include "cli/flags.hpp"
+#include "run/specs.hpp"
 
 namespace poolcheck::cli {
 
 struct ListOptions {
-  SpecOptions specs;
+  run::SpecOptions specs;
   std::string format = "text";  ///< Or `json`.
 };
+
+Flags flags_of(ListOptions& options);
 
 ExitStatus list(const ListOptions& options);
 

@@ -6,9 +6,9 @@
 #include <filesystem>
 
 #include "cli/commands.hpp"
-#include "cli/interrupt.hpp"
 #include "cli/output.hpp"
 #include "cli/parser.hpp"
+#include "run/interrupt.hpp"
 
 namespace poolcheck::cli {
 namespace {
@@ -44,6 +44,6 @@ int main(int argc, char** argv) {
   using namespace poolcheck::cli;
   prepare_streams();
   const poolcheck::ExitStatus status = run_command({argv + 1, argv + argc});
-  resume_interrupt();
+  poolcheck::run::resume_interrupt();
   return static_cast<int>(status);
 }

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <iostream>
 
-#include "cli/names.hpp"
-#include "cli/words.hpp"
+#include "run/arguments.hpp"
+#include "run/name_match.hpp"
 
 namespace poolcheck::cli {
 namespace {
@@ -35,7 +35,7 @@ const char* store(std::vector<Item>& target, const std::string& text) {
 }
 
 const char* store(std::uint64_t& target, const std::string& text) {
-  const auto count = parse_count(text);
+  const auto count = run::parse_count(text);
   target = count.value_or(0);
   return count ? nullptr : "a whole number from 0";
 }
@@ -60,7 +60,7 @@ void check_value(const Flag& flag, const std::string& text) {
   if (text.empty()) throw UsageError(fmt::format("{} is empty", flag.name));
   if (!flag.choices.empty() && std::ranges::count(flag.choices, text) == 0) {
     throw UsageError(flag.name + ": " +
-                     unknown_name(CLI::detail::to_lower(flag.value), text, flag.choices));
+                     run::unknown_name(CLI::detail::to_lower(flag.value), text, flag.choices));
   }
 }
 
@@ -100,7 +100,7 @@ void refuse_extras(const CLI::App& app, const std::vector<Command>& commands) {
     if (word == "--") continue;
     throw UsageError(word.starts_with('-')
                          ? fmt::format("{} needs a command before it; see --help", word)
-                         : unknown_name("command", word, names));
+                         : run::unknown_name("command", word, names));
   }
   for (const CLI::App* command : app.get_subcommands()) {
     names.clear();
@@ -109,10 +109,10 @@ void refuse_extras(const CLI::App& app, const std::vector<Command>& commands) {
     }
     for (const std::string& word : command->remaining()) {
       if (word == "--") continue;
-      throw UsageError(fmt::format("{}: {}", command->get_name(),
-                                   word.starts_with('-')
-                                       ? unknown_name("flag", word.substr(0, word.find('=')), names)
-                                       : fmt::format("'{}' is one argument too many", word)));
+      throw UsageError(fmt::format(
+          "{}: {}", command->get_name(),
+          word.starts_with('-') ? run::unknown_name("flag", word.substr(0, word.find('=')), names)
+                                : fmt::format("'{}' is one argument too many", word)));
     }
   }
 }

@@ -6,8 +6,8 @@
 #include <iostream>
 
 #include "cli/terminal.hpp"
+#include "report/format.hpp"
 #include "report/verdict.hpp"
-#include "report/words.hpp"
 
 namespace poolcheck::cli {
 namespace {

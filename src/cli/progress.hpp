@@ -4,22 +4,22 @@
 #include <string>
 #include <vector>
 
-#include "report/result.hpp"
+#include "run/observer.hpp"
 
 namespace poolcheck::cli {
 
 /// Progress on stderr: one line that is redrawn on a terminal, else a line for each op.
-class Progress {
+class Progress final : public run::Observer {
  public:
   explicit Progress(std::size_t total);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
-  ~Progress();
+  ~Progress() override;
 
   /// What is going on now. Shown on a terminal only.
-  void show(const std::string& activity);
-  void count(const report::CaseResult& result);
-  void finish(const std::string& op);
+  void show(const std::string& activity) override;
+  void count(const report::CaseResult& result) override;
+  void finish(const std::string& op) override;
 
  private:
   [[nodiscard]] std::string tally() const;

@@ -4,18 +4,21 @@
 #include <string>
 #include <vector>
 
-#include "cli/crew.hpp"
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
+#include "run/worker_pool.hpp"
 
 namespace poolcheck::cli {
 
 struct ReplayOptions {
   std::vector<std::filesystem::path> files;
   std::vector<std::string> ids;  ///< --case.
-  SpecOptions specs;             ///< Its `ops` are not used: the cases name them.
-  KernelOptions kernel;
+  run::SpecOptions specs;        ///< Its `ops` are not used: the cases name them.
+  run::KernelOptions kernel;
   OutputOptions output;
 };
+
+Flags flags_of(ReplayOptions& options);
 
 ExitStatus replay(const ReplayOptions& options);
 

@@ -4,7 +4,7 @@
 
 #include <cerrno>
 
-#include "cli/words.hpp"
+#include "run/arguments.hpp"
 
 namespace poolcheck::cli {
 
@@ -36,19 +36,19 @@ CommandLine& CommandLine::options(const std::string& name, const std::vector<std
   return *this;
 }
 
-CommandLine& CommandLine::spec_options(const SpecOptions& options) {
+CommandLine& CommandLine::spec_options(const run::SpecOptions& options) {
   flag("--bind-shape-symbols", options.bind_shape_symbols);
   return this->options("--ignore", options.ignored_codes);
 }
 
-CommandLine& CommandLine::kernel_options(const KernelOptions& options) {
-  const KernelOptions defaults;
+CommandLine& CommandLine::kernel_options(const run::KernelOptions& options) {
+  const run::KernelOptions defaults;
   return option("--kernel", options.kernel)
       .option("--reference", options.reference)
       .option("--device", options.device, defaults.device)
       .option("--timeout", fmt::to_string(options.timeout), fmt::to_string(defaults.timeout));
 }
 
-std::string CommandLine::text() const { return shell_join(words_); }
+std::string CommandLine::text() const { return run::shell_join(words_); }
 
 }  // namespace poolcheck::cli

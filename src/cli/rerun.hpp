@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/crew.hpp"
+#include "run/worker_pool.hpp"
 
 namespace poolcheck::cli {
 
@@ -20,8 +20,8 @@ class CommandLine {
                       const std::string& default_value = "");
   CommandLine& options(const std::string& name, const std::vector<std::string>& values);
   /// How the specs are read; not which.
-  CommandLine& spec_options(const SpecOptions& options);
-  CommandLine& kernel_options(const KernelOptions& options);
+  CommandLine& spec_options(const run::SpecOptions& options);
+  CommandLine& kernel_options(const run::KernelOptions& options);
 
   [[nodiscard]] std::string text() const;
 

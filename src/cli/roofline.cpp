@@ -4,13 +4,14 @@
 
 #include "base/errors.hpp"
 #include "cases/generate.hpp"
-#include "report/merge.hpp"
+#include "cli/common_flags.hpp"
+#include "evidence/merge.hpp"
 
 namespace poolcheck::cli {
 namespace {
 
 report::Device read_profile(const std::filesystem::path& path) {
-  const std::optional<report::Device> device = report::read_results({path}).device;
+  const std::optional<report::Device> device = evidence::read_results({path}).device;
   if (device && device->ceilings && device->ceilings->bytes_per_second > 0 &&
       device->ceilings->flops_per_second > 0) {
     return *device;
@@ -20,16 +21,16 @@ report::Device read_profile(const std::filesystem::path& path) {
       path.string()));
 }
 
-report::CaseResult predict(const spec::OpSpec& op, const Task& task,
+report::CaseResult predict(const spec::OpSpec& op, const run::Task& task,
                            const std::optional<report::Device>& device) {
-  const spec::Binding binding = bind_case(op, task.item);
-  const auto row = [&](report::Status status, const std::string& code) {
-    return result_without_run(task.item, binding, status, code, binding.reason);
+  const spec::Binding binding = run::bind_case(op, task.item);
+  const auto row = [&](Status status, Code code) {
+    return run::result_without_run(task.item, binding, status, code, binding.reason);
   };
   report::CaseResult result = binding.outcome == spec::Outcome::rejected
-                                  ? row(report::Status::rejected, "rejected")
-                              : binding.predicted ? row(report::Status::pass, "")
-                                                  : row(report::Status::skipped, "unbound");
+                                  ? row(Status::rejected, Code::rejected)
+                              : binding.predicted ? row(Status::pass, Code::none)
+                                                  : row(Status::skipped, Code::unbound);
   result.position = task.position;
   result.cost = cost::not_measured("roofline only predicts");
   if (device && binding.predicted) {
@@ -43,21 +44,29 @@ report::CaseResult predict(const spec::OpSpec& op, const Task& task,
 ExitStatus roofline(const RooflineOptions& options) {
   report::Report report{.command = "roofline"};
   if (!options.profile.empty()) report.device = read_profile(options.profile);
-  const Specs specs = load_specs(options.specs);
+  const run::Specs specs = run::load_specs(options.specs);
   report.diagnostics = specs.errors();
 
-  std::vector<Job> jobs;
+  std::vector<run::Job> jobs;
   for (const spec::OpSpec* op : specs.selected) {
-    Job& job = jobs.emplace_back(Job{.op = op});
+    run::Job& job = jobs.emplace_back(run::Job{.op = op});
     for (cases::Case& item : cases::declared(*op, /*seed=*/0))
       job.tasks.push_back({std::move(item)});
   }
-  narrow(jobs, options.filter, specs);
-  for (const Job& job : jobs) {
-    for (const Task& task : job.tasks)
+  run::narrow(jobs, options.filter, specs);
+  for (const run::Job& job : jobs) {
+    for (const run::Task& task : job.tasks)
       report.cases.push_back(predict(*job.op, task, report.device));
   }
   return publish(report, options.output);
+}
+
+Flags flags_of(RooflineOptions& options) {
+  return spec_flags(options.specs) + Flags{ignore_flag(options.specs)} +
+         filter_flags(options.filter) +
+         Flags{{"--profile", "FILE", &options.profile,
+                "Predict times from the ceilings in the JSON of run or doctor on a GPU"}} +
+         output_flags(options.output);
 }
 
 }  // namespace poolcheck::cli

@@ -2,17 +2,20 @@
 
 #include <filesystem>
 
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
-#include "cli/plan.hpp"
+#include "run/plan.hpp"
 
 namespace poolcheck::cli {
 
 struct RooflineOptions {
-  SpecOptions specs;
-  CaseFilter filter;
+  run::SpecOptions specs;
+  run::CaseFilter filter;
   OutputOptions output;
   std::filesystem::path profile;  ///< Saved JSON with `device.ceilings`; empty for none.
 };
+
+Flags flags_of(RooflineOptions& options);
 
 ExitStatus roofline(const RooflineOptions& options);
 

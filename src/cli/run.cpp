@@ -5,12 +5,14 @@
 #include <algorithm>
 
 #include "cases/generate.hpp"
-#include "cli/explain.hpp"
-#include "cli/interrupt.hpp"
+#include "cli/common_flags.hpp"
+#include "cli/progress.hpp"
 #include "cli/rerun.hpp"
-#include "report/recorder.hpp"
+#include "evidence/recorder.hpp"
+#include "report/format.hpp"
 #include "report/verdict.hpp"
-#include "report/words.hpp"
+#include "run/interrupt.hpp"
+#include "run/shrink_failures.hpp"
 
 namespace poolcheck::cli {
 namespace {
@@ -26,9 +28,9 @@ void refuse_conflicts(const RunOptions& options) {
   }
 }
 
-std::vector<cases::Case> cases_of(const Job& job, const RunOptions& options) {
+std::vector<cases::Case> cases_of(const run::Job& job, const RunOptions& options) {
   if (options.custom.given()) {
-    return custom_cases(*job.op, options.custom, options.filter, options.seed);
+    return run::custom_cases(*job.op, options.custom, options.filter, options.seed);
   }
   const bool by_id = !options.filter.ids.empty();
   std::string wanted = options.cases;
@@ -39,7 +41,7 @@ std::vector<cases::Case> cases_of(const Job& job, const RunOptions& options) {
   if (wanted != "generated" || !job.runnable()) items = cases::declared(*job.op, options.seed);
   if (items.empty() && !job.runnable()) {
     // With no workload to stand for it, the op still gets a row that says why it is skipped.
-    items.push_back({.id = job.skip_code, .call = {.op = job.op->name}});
+    items.push_back({.id = std::string(to_string(job.skip_code)), .call = {.op = job.op->name}});
   }
   if (wanted != "declared" && job.runnable()) {
     const auto depth = options.thorough ? cases::Depth::thorough : cases::Depth::quick;
@@ -48,18 +50,18 @@ std::vector<cases::Case> cases_of(const Job& job, const RunOptions& options) {
   return items;
 }
 
-std::vector<Job> plan_jobs(const Specs& specs, const RunOptions& options) {
+std::vector<run::Job> plan_jobs(const run::Specs& specs, const RunOptions& options) {
   if (options.custom.given() && specs.selected.size() > 1) {
     throw UsageError("--shape and --param describe a call of one op: name it with --op");
   }
-  std::vector<Job> jobs;
+  std::vector<run::Job> jobs;
   for (const spec::OpSpec* op : specs.selected) {
-    Job job = make_job(specs, *op, options.kernel.kernel, options.kernel.reference);
+    run::Job job = run::make_job(specs, *op, options.kernel.kernel, options.kernel.reference);
     for (cases::Case& item : cases_of(job, options)) job.tasks.push_back({std::move(item)});
     jobs.push_back(std::move(job));
   }
   // A custom call has used the filter already.
-  narrow(jobs, options.custom.given() ? CaseFilter{} : options.filter, specs);
+  run::narrow(jobs, options.custom.given() ? run::CaseFilter{} : options.filter, specs);
   return jobs;
 }
 
@@ -85,7 +87,7 @@ std::string rerun_command(const RunOptions& options, const report::CaseResult& r
       .text();
 }
 
-void require_counters(const Machine& machine) {
+void require_counters(const run::Machine& machine) {
   std::string reason = machine.why_no_counters;
   if (machine.device.kind == "cpu") {
     reason = report::join({"only a GPU has counters", machine.why_no_gpu}, ": ");
@@ -97,7 +99,7 @@ void require_counters(const Machine& machine) {
 std::optional<Diagnostic> missing_counters(const report::Report& report, bool all_measured) {
   for (const report::CaseResult& result : report.cases) {
     const cost::Counters& counters = result.cost.counters;
-    if (result.status != report::Status::pass || !(result.workload || all_measured)) continue;
+    if (result.status != Status::pass || !(result.workload || all_measured)) continue;
     if (counters.traffic && counters.arithmetic) continue;
     return Diagnostic{.code = "counters-refused",
                       .op = result.op,
@@ -108,21 +110,21 @@ std::optional<Diagnostic> missing_counters(const report::Report& report, bool al
   return std::nullopt;
 }
 
-void run_jobs(const std::vector<Job>& jobs, const RunOptions& options, Crew& crew,
-              report::Recorder* recorder, report::Report& report) {
-  const auto run_case = [&](Supervisor& supervisor, const cases::Case& item) {
+void run_jobs(const std::vector<run::Job>& jobs, const RunOptions& options, run::WorkerPool& pool,
+              evidence::Recorder* recorder, report::Report& report) {
+  const auto run_case = [&](run::Supervisor& supervisor, const cases::Case& item) {
     return supervisor.run(item, {.measure = options.custom.given()});
   };
   const auto warn = [&](const std::vector<Diagnostic>& warnings) {
     report.diagnostics.insert(report.diagnostics.end(), warnings.begin(), warnings.end());
   };
-  Progress progress(count_tasks(jobs));
-  for (const Job& job : jobs) {
-    if (interrupted()) break;
-    std::vector<Finished> finished = crew.run(job, run_case, progress);
+  Progress progress(run::count_tasks(jobs));
+  for (const run::Job& job : jobs) {
+    if (run::interrupted()) break;
+    std::vector<run::Finished> finished = pool.run(job, run_case, progress);
     if (job.runnable() && !options.no_shrink) {
       progress.show(job.op->name + ": looking for the smallest failing calls");
-      warn(explain_failures(job, finished, crew.first(), options.failures));
+      warn(run::shrink_failures(job, finished, pool.first(), options.failures));
     }
     const bool recording = recorder != nullptr && job.runnable();
     for (auto& [task, result] : finished) {
@@ -141,42 +143,75 @@ ExitStatus run(const RunOptions& options) {
   refuse_conflicts(options);
   require_writable(options.output);
   report::Report report{.command = "run", .strict = options.strict};
-  if (!options.shard.empty()) report.shard = parse_shard(options.shard);
+  if (!options.shard.empty()) report.shard = run::parse_shard(options.shard);
 
-  const Specs specs = load_specs(options.specs);
+  const run::Specs specs = run::load_specs(options.specs);
   report.diagnostics = specs.errors();
-  std::vector<Job> jobs = plan_jobs(specs, options);
-  if (report.shard) keep_shard(jobs, *report.shard, options.record);
-  std::erase_if(jobs, [](const Job& job) { return job.tasks.empty(); });
+  std::vector<run::Job> jobs = plan_jobs(specs, options);
+  if (report.shard) run::keep_shard(jobs, *report.shard, options.record);
+  std::erase_if(jobs, [](const run::Job& job) { return job.tasks.empty(); });
 
-  std::optional<report::Recorder> recorder;
+  std::optional<evidence::Recorder> recorder;
   if (!options.record.empty()) {
     recorder.emplace(options.record, options.seed);
-    for (const Job& job : jobs) {
+    for (const run::Job& job : jobs) {
       if (job.runnable()) recorder->begin(*job.op, {job.subject.kernel, job.subject.reference});
     }
   }
 
-  Crew crew(options.kernel,
-            {.measure = options.measure,
-             .specs = specs.paths,
-             .bind_shape_symbols = options.specs.bind_shape_symbols},
-            jobs);
-  if (const Machine* machine = crew.machine()) {
+  run::WorkerPool pool(options.kernel,
+                       {.measure = options.measure,
+                        .specs = specs.paths,
+                        .bind_shape_symbols = options.specs.bind_shape_symbols},
+                       jobs);
+  if (const run::Machine* machine = pool.machine()) {
     report.device = machine->device;
     if (options.require_counters) require_counters(*machine);
   }
-  defer_interrupts();
-  run_jobs(jobs, options, crew, recorder ? &*recorder : nullptr, report);
-  report.interrupted = interrupted();
+  run::defer_interrupts();
+  run_jobs(jobs, options, pool, recorder ? &*recorder : nullptr, report);
+  report.interrupted = run::interrupted();
 
-  ExitStatus status = crew.exit_status(report);
+  ExitStatus status = pool.exit_status(report);
   if (const auto missing = missing_counters(report, options.custom.given());
       missing && options.require_counters) {
     report.diagnostics.push_back(*missing);
     if (status == ExitStatus::passed) status = ExitStatus::unavailable;
   }
   return publish(report, options.output) == ExitStatus::usage ? ExitStatus::usage : status;
+}
+
+Flags flags_of(RunOptions& options) {
+  const Flags choice = {
+      {"--case", "ID", &options.filter.ids, "Only this case; repeats, and takes globs"},
+      {"--cases",
+       "SET",
+       &options.cases,
+       "declared, generated or all (default: all; declared with --workload)",
+       {"declared", "generated", "all"}},
+      {"--thorough", "", &options.thorough, "Add the long tail, and cases past 2^31 elements"},
+      {"--seed", "N", &options.seed, "Draw other values (default: 0)"},
+      {"--shape", "INPUT=SIZES", &options.custom.shapes,
+       "Run one call with this shape, as in input=8,64,56,56; repeats"},
+      {"--param", "NAME=VALUE", &options.custom.params,
+       "Run one call with this param, as in kernel_size=3; repeats"},
+      {"--shard", "K/N", &options.shard, "Run the Kth of N equal parts"}};
+  const Flags cost = {
+      {"--measure",
+       "LEVEL",
+       &options.measure,
+       "none, time or all (default)",
+       {"none", "time", "all"}},
+      {"--require-counters", "", &options.require_counters,
+       "Exit 3 unless bytes and FLOPs are measured"},
+      {"--strict", "", &options.strict, "Fail where measured bytes differ from the formula"},
+      {"--record", "DIR", &options.record, "Save evidence for the gate"},
+      {"--failures", "DIR", &options.failures,
+       "Where to save failing cases (default: poolcheck-failures)"},
+      {"--no-shrink", "", &options.no_shrink, "Neither shrink nor save failing cases"}};
+  return spec_flags(options.specs) + Flags{ignore_flag(options.specs)} +
+         filter_flags(options.filter) + choice + kernel_flags(options.kernel) + cost +
+         output_flags(options.output);
 }
 
 }  // namespace poolcheck::cli

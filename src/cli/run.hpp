@@ -4,17 +4,18 @@
 #include <filesystem>
 #include <string>
 
-#include "cli/crew.hpp"
-#include "cli/custom_call.hpp"
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
+#include "run/custom_call.hpp"
+#include "run/worker_pool.hpp"
 
 namespace poolcheck::cli {
 
 struct RunOptions {
-  SpecOptions specs;
-  CaseFilter filter;
-  CustomCall custom;
-  KernelOptions kernel;
+  run::SpecOptions specs;
+  run::CaseFilter filter;
+  run::CustomCall custom;
+  run::KernelOptions kernel;
   OutputOptions output;
   std::string cases;  ///< `declared`, `generated` or `all`; empty leaves it to the filter.
   bool thorough = false;
@@ -27,6 +28,8 @@ struct RunOptions {
   std::filesystem::path failures = "poolcheck-failures";
   bool no_shrink = false;
 };
+
+Flags flags_of(RunOptions& options);
 
 ExitStatus run(const RunOptions& options);
 

@@ -4,17 +4,18 @@
 #include <optional>
 #include <tuple>
 
-#include "cli/worker.hpp"
+#include "cli/common_flags.hpp"
+#include "run/worker.hpp"
 
 namespace poolcheck::cli {
 namespace {
 
 /// Adds what LibTorch has to say of each op. A call that crashes it costs that op's check alone.
-void check_references(const Specs& specs, bool bind_shape_symbols,
+void check_references(const run::Specs& specs, bool bind_shape_symbols,
                       std::vector<Diagnostic>& diagnostics) {
-  const WorkerOptions options{
+  const run::WorkerOptions options{
       .device = "cpu", .specs = specs.paths, .bind_shape_symbols = bind_shape_symbols};
-  std::optional<Worker> worker;
+  std::optional<run::Worker> worker;
   for (const spec::OpSpec* op : specs.selected) {
     if (!worker || !worker->usable()) worker.emplace(options);
     try {
@@ -33,7 +34,7 @@ void check_references(const Specs& specs, bool bind_shape_symbols,
 }  // namespace
 
 ExitStatus validate(const ValidateOptions& options) {
-  const Specs specs = load_specs(options.specs);
+  const run::Specs specs = run::load_specs(options.specs);
   report::Report report{.command = "validate",
                         .strict = options.strict,
                         .ops_checked = static_cast<int>(specs.selected.size()),
@@ -44,6 +45,15 @@ ExitStatus validate(const ValidateOptions& options) {
   std::erase_if(report.diagnostics,
                 [&](const Diagnostic& found) { return options.specs.ignores(found); });
   return publish(report, options.output);
+}
+
+Flags flags_of(ValidateOptions& options) {
+  return spec_flags(options.specs) +
+         Flags{{"--reference", "", &options.reference,
+                "Also hold rules and formulas against LibTorch"},
+               {"--strict", "", &options.strict, "Fail on warnings too"},
+               ignore_flag(options.specs)} +
+         output_flags(options.output);
 }
 
 }  // namespace poolcheck::cli

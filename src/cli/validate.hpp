@@ -1,16 +1,19 @@
 #pragma once
 
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
-#include "cli/specs.hpp"
+#include "run/specs.hpp"
 
 namespace poolcheck::cli {
 
 struct ValidateOptions {
-  SpecOptions specs;
+  run::SpecOptions specs;
   OutputOptions output;
   bool reference = false;
   bool strict = false;
 };
+
+Flags flags_of(ValidateOptions& options);
 
 ExitStatus validate(const ValidateOptions& options);
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cost/explain.hpp"
+#include "cost/hints.hpp"
 
 namespace poolcheck::cost {
 namespace {

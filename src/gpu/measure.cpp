@@ -58,7 +58,7 @@ void sample_in_turns(std::vector<Contender>& contenders) {
   }
 }
 
-void take_times(cost::Cost& cost, const Subject& kernel, const std::optional<Work>& baseline,
+void take_times(cost::Cost& cost, const Measurable& kernel, const std::optional<Work>& baseline,
                 StreamBytes floor_bytes) {
   // The first call may load code or fill an allocator's pool.
   if (kernel.sample_times(1).front().launches == 0) {
@@ -151,7 +151,7 @@ cost::Counters read_counters(const Work& work) {
   return counters;
 }
 
-cost::Cost measure(const Subject& kernel, const std::optional<Work>& baseline, StreamBytes floor,
+cost::Cost measure(const Measurable& kernel, const std::optional<Work>& baseline, StreamBytes floor,
                    cost::Level level) {
   if (level == cost::Level::none) return cost::not_measured("--measure none");
   if (const std::string reason = why_no_times(); !reason.empty()) return cost::not_measured(reason);

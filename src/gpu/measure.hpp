@@ -30,7 +30,7 @@ cost::Counters read_counters(const Work& work);
 void keep_counters(bool keep);
 
 /// A kernel under measurement, which may live in another process: the two functions above.
-struct Subject {
+struct Measurable {
   std::function<std::vector<cost::TimeSample>(int count)> sample_times;
   std::function<cost::Counters()> read_counters;
 };
@@ -43,7 +43,7 @@ struct StreamBytes {
 /// Samples the kernel, the baseline and the streaming floor in turns until their medians are
 /// stable, then reads the kernel's counters if `level` asks. Exceptions of the subject pass
 /// through.
-cost::Cost measure(const Subject& kernel, const std::optional<Work>& baseline, StreamBytes floor,
+cost::Cost measure(const Measurable& kernel, const std::optional<Work>& baseline, StreamBytes floor,
                    cost::Level level);
 
 /// The fastest of several plain streaming kernels that move these bytes. It owns its buffers.

@@ -33,7 +33,7 @@ Kernel::Kernel(const Source&, const char*) { refuse(); }
 void Kernel::launch_with(const LaunchShape&, void*, std::span<void*>) const { refuse(); }
 std::vector<cost::TimeSample> sample_times(const Work&, int) { refuse(); }
 cost::Counters read_counters(const Work&) { refuse(); }
-cost::Cost measure(const Subject&, const std::optional<Work>&, StreamBytes, cost::Level) {
+cost::Cost measure(const Measurable&, const std::optional<Work>&, StreamBytes, cost::Level) {
   refuse();
 }
 Work streaming_floor(StreamBytes) { refuse(); }

@@ -15,7 +15,7 @@ std::string Elements::describe(const TensorDesc& tensor) const {
                      element_count(tensor.shape), tensor.name, index_at(tensor, first));
 }
 
-Difference compare(Space& space, const TensorDesc& tensor, const std::array<Written, 2>& calls) {
+Difference compare(Memory& memory, const TensorDesc& tensor, const std::array<Written, 2>& calls) {
   constexpr std::int64_t kChunk = 1 << 20;
   const std::int64_t count = element_count(tensor.shape);
   const int bytes = info(tensor.dtype).bytes;
@@ -26,8 +26,8 @@ Difference compare(Space& space, const TensorDesc& tensor, const std::array<Writ
   Difference difference;
   for (std::int64_t start = 0; start < count; start += kChunk) {
     const std::int64_t length = std::min(kChunk, count - start);
-    space.copy(first.data(), calls[0].data + start * bytes, length * bytes);
-    space.copy(second.data(), calls[1].data + start * bytes, length * bytes);
+    memory.copy(first.data(), calls[0].data + start * bytes, length * bytes);
+    memory.copy(second.data(), calls[1].data + start * bytes, length * bytes);
     if (first == second) continue;
     for (std::int64_t i = 0; i < length; ++i) {
       if (std::memcmp(&first[i * bytes], &second[i * bytes], bytes) == 0) continue;

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/call.hpp"
-#include "harness/space.hpp"
+#include "harness/memory.hpp"
 
 namespace poolcheck::harness {
 
@@ -31,6 +31,6 @@ struct Written {
 };
 
 /// Slow, as it goes through host memory: it is for explaining a failure.
-Difference compare(Space& space, const TensorDesc& tensor, const std::array<Written, 2>& calls);
+Difference compare(Memory& memory, const TensorDesc& tensor, const std::array<Written, 2>& calls);
 
 }  // namespace poolcheck::harness

@@ -101,7 +101,7 @@ void Guarded::audit(const Setting& setting, const Tally& tally) const {
   const Index first = (shown.count - static_cast<Index>(tally.remaining) - shown.begin) / units;
   if (tally.outside == 0) {
     throw Fault(
-        "input-modified",
+        Code::input_modified,
         fmt::format("the kernel changed {} of input `{}`, the first at offset {}",
                     counted((tally.inside + units - 1) / units, "element"), tensor.name, first));
   }
@@ -114,7 +114,7 @@ void Guarded::audit(const Setting& setting, const Tally& tally) const {
   const std::string what = role == Role::scratch  ? "a scratch block"
                            : role == Role::output ? fmt::format("output `{}`", tensor.name)
                                                   : fmt::format("input `{}`", tensor.name);
-  throw Fault("out-of-bounds-write",
+  throw Fault(Code::out_of_bounds_write,
               fmt::format("the kernel wrote {} outside {}, the first {}",
                           counted((tally.outside + units - 1) / units, noun), what, where));
 }

@@ -11,30 +11,28 @@
 namespace poolcheck::harness {
 namespace {
 
-Task task_from(const Json& request) {
-  Task task{.call = request.at("call").get<Call>(),
-            .outputs = request.at("outputs").get<std::vector<TensorDesc>>(),
-            .mutated = request.at("mutated").get<std::vector<bool>>(),
-            .upload = request.at("upload").get<bool>()};
+CallData call_data_from(const Json& request) {
+  CallData call_data{.call = request.at("call").get<Call>(),
+                     .outputs = request.at("outputs").get<std::vector<TensorDesc>>(),
+                     .mutated = request.at("mutated").get<std::vector<bool>>(),
+                     .upload = request.at("upload").get<bool>()};
   const auto pointer = [](const Json& address) {
     return std::bit_cast<void*>(address.get<std::uintptr_t>());
   };
-  for (const Json& address : request.at("sources")) task.sources.push_back(pointer(address));
-  for (const Json& address : request.at("results")) task.results.push_back(pointer(address));
-  return task;
+  for (const Json& address : request.at("sources")) call_data.sources.push_back(pointer(address));
+  for (const Json& address : request.at("results")) call_data.results.push_back(pointer(address));
+  return call_data;
 }
 
-std::unique_ptr<Space> open_space(const Json& request) {
-  if (request.at("gpu").is_null()) return host_space();
+std::unique_ptr<Memory> open_memory(const Json& request) {
+  if (request.at("gpu").is_null()) return cpu_memory();
   const int index = request.at("gpu").get<int>();
   gpu::start_measuring(parse_level(request.at("measure")));
   gpu::select_device(index);
-  return device_space(index);
+  return gpu_memory(index);
 }
 
-Json fault(const std::string& code, const char* reason) {
-  return {{"code", code}, {"reason", reason}};
-}
+Json fault(Code code, const char* reason) { return {{"code", code}, {"reason", reason}}; }
 
 }  // namespace
 
@@ -62,13 +60,13 @@ Json Server::dispatch(const Json& request, const Kernel& kernel) {
   const std::string action = request.at("do");
   Json reply = Json::object();
   if (action == "start") {
-    workspace_.space = open_space(request);
+    workspace_.memory = open_memory(request);
     workspace_.for_sanitizer = !request.at("gpu").is_null() && request.at("measure") == "none";
   } else if (action == "finish") {
     trial_.reset();
-  } else if (action == "check" && workspace_.space) {
+  } else if (action == "check" && workspace_.memory) {
     trial_.reset();
-    trial_ = std::make_unique<Trial>(workspace_, kernel, task_from(request));
+    trial_ = std::make_unique<Trial>(workspace_, kernel, call_data_from(request));
     trial_->check();
     reply = {{"path", trial_->path()}, {"ignored_values", trial_->ignored_values()}};
   } else if (action == "sample" && trial_) {
@@ -89,15 +87,15 @@ Json Server::answer(const Json& request, const Kernel& kernel) {
   try {
     return dispatch(request, kernel);
   } catch (const Fault& found) {
-    return fault(!checking && found.code() == "unsupported" ? "kernel-error" : found.code(),
+    return fault(!checking && found.code() == Code::unsupported ? Code::kernel_error : found.code(),
                  found.what());
   } catch (const OutOfMemory& error) {
-    return fault("too-large", error.what());
+    return fault(Code::too_large, error.what());
   } catch (const gpu::Error& error) {
-    if (context_is_lost()) return fault("cuda-fault", error.what());
-    return fault(checking ? "launch-failed" : "measurement-failed", error.what());
+    if (context_is_lost()) return fault(Code::cuda_fault, error.what());
+    return fault(checking ? Code::launch_failed : Code::measurement_failed, error.what());
   } catch (const std::exception& error) {
-    return fault("internal-error", error.what());
+    return fault(Code::internal_error, error.what());
   }
 }
 

@@ -16,7 +16,7 @@ namespace poolcheck::harness {
 ///
 ///     {"do": "start", "gpu": index or null, "measure": "none|time|all"}
 ///     {"do": "check", "call", "outputs", "mutated", "sources", "results", "upload"}
-///                                    -> {"path", "ignored_values"}; see Task
+///                                    -> {"path", "ignored_values"}; see CallData
 ///     {"do": "sample", "count"}      -> {"samples"}
 ///     {"do": "count"}                -> {"counters"}
 ///     {"do": "finish"}

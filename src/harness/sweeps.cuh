@@ -7,7 +7,7 @@ __device__ inline Index first_position() { return Index(blockIdx.x) * blockDim.x
 __device__ inline Index position_step() { return Index(gridDim.x) * blockDim.x; }
 
 // Not generic lambdas, which NVRTC takes for host functions.
-struct Paint {
+struct Fill {
   const Image& image;
 
   template <class Unit>
@@ -30,7 +30,7 @@ struct Inspect {
   }
 };
 
-extern "C" __global__ void poolcheck_paint(Image image) { with_unit(image, Paint{image}); }
+extern "C" __global__ void poolcheck_fill(Image image) { with_unit(image, Fill{image}); }
 
 extern "C" __global__ void poolcheck_inspect(Image image, Tally* total) {
   Tally own;

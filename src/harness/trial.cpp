@@ -31,14 +31,18 @@ constexpr std::size_t kSmallCaseBytes = std::size_t{4} << 20;
 /// Each changes one thing from the judged call, to name what a result wrongly depends on.
 struct Suspect {
   Setting setting;
-  const char* code;
+  Code code;
   const char* finding;
 };
 constexpr Suspect kSuspects[] = {
-    {{.bands = 1}, "out-of-bounds-read", "the result depends on memory outside the inputs"},
-    {{.scratch = 1}, "uninitialised-read", "the result depends on what scratch memory held before"},
-    {{.outputs = 1}, "uninitialised-read", "the result depends on what the outputs held before"},
-    {{.moved = true}, "stale-address", "the result changes when the tensors move"},
+    {{.bands = 1}, Code::out_of_bounds_read, "the result depends on memory outside the inputs"},
+    {{.scratch = 1},
+     Code::uninitialised_read,
+     "the result depends on what scratch memory held before"},
+    {{.outputs = 1},
+     Code::uninitialised_read,
+     "the result depends on what the outputs held before"},
+    {{.moved = true}, Code::stale_address, "the result changes when the tensors move"},
 };
 
 bool is_float(const TensorDesc& tensor) {
@@ -56,22 +60,22 @@ bool integers_may_vary(const std::vector<TensorDesc>& inputs) {
 
 }  // namespace
 
-Trial::Trial(Workspace& workspace, Kernel kernel, Task task)
+Trial::Trial(Workspace& workspace, Kernel kernel, CallData call_data)
     : workspace_(workspace),
-      space_(*workspace.space),
+      memory_(*workspace.memory),
       kernel_(std::move(kernel)),
-      task_(std::move(task)),
-      frame_(task_.call, task_.outputs, space_.device(), space_.stream(),
+      data_(std::move(call_data)),
+      frame_(data_.call, data_.outputs, memory_.device(), memory_.stream(),
              [this](std::size_t bytes) { return take_scratch(bytes); }) {
-  const bool all_vary = integers_may_vary(task_.call.inputs);
-  for (std::size_t i = 0; i < task_.call.inputs.size(); ++i) {
-    const TensorDesc& input = task_.call.inputs[i];
+  const bool all_vary = integers_may_vary(data_.call.inputs);
+  for (std::size_t i = 0; i < data_.call.inputs.size(); ++i) {
+    const TensorDesc& input = data_.call.inputs[i];
     blocks_.push_back({.tensor = input,
-                       .role = task_.mutated.at(i) ? Role::mutated_input : Role::input,
-                       .source = task_.sources.at(i),
+                       .role = data_.mutated.at(i) ? Role::mutated_input : Role::input,
+                       .source = data_.sources.at(i),
                        .varies = all_vary || is_float(input)});
   }
-  for (const TensorDesc& output : task_.outputs) blocks_.push_back({output, Role::output});
+  for (const TensorDesc& output : data_.outputs) blocks_.push_back({output, Role::output});
   tensor_count_ = blocks_.size();
   place_tensors();
 }
@@ -84,21 +88,21 @@ Trial::~Trial() {
 void Trial::place_tensors() {
   // An uploaded source and a map of gaps each take no more room than the tensor's own block.
   const auto shares = [&](const Guarded& block) {
-    const bool uploaded = task_.upload && block.role != Role::output;
+    const bool uploaded = data_.upload && block.role != Role::output;
     return 1 + (uploaded ? 1 : 0) + (is_gapless(block.tensor) ? 0 : 1);
   };
   std::size_t total = 0;
   for (const Guarded& block : blocks_) total += shares(block) * block.block_bytes();
-  std::byte* next = workspace_.tensors.reserve(space_, total);
+  std::byte* next = workspace_.tensors.reserve(memory_, total);
   for (Guarded& block : blocks_) {
     block.block = std::exchange(next, next + block.block_bytes());
   }
   for (Guarded& block : blocks_) {
     const auto upload = [&](const void* data, std::size_t bytes) {
-      space_.copy(next, data, bytes);
+      memory_.copy(next, data, bytes);
       return reinterpret_cast<unsigned char*>(std::exchange(next, next + block.block_bytes()));
     };
-    if (task_.upload && block.role != Role::output) {
+    if (data_.upload && block.role != Role::output) {
       block.source = upload(block.source, span_bytes(block.tensor));
     }
     if (!is_gapless(block.tensor)) {
@@ -111,23 +115,23 @@ void Trial::place_tensors() {
 
 void* Trial::take_scratch(std::size_t bytes) try {
   if (bytes >> 48 != 0) {
-    throw Fault("kernel-error",
+    throw Fault(Code::kernel_error,
                 fmt::format("the kernel asked for {} bytes of scratch memory", bytes));
   }
   const std::size_t slot = next_scratch_++;
   if (slot == workspace_.scratch.size()) workspace_.scratch.emplace_back();
   Guarded block{{.dtype = Dtype::uint8, .shape = {static_cast<std::int64_t>(bytes)}},
                 Role::scratch};
-  // A block that the last call asked for too was painted with the tensors, outside the call.
+  // A block that the last call asked for too was filled with the tensors, outside the call.
   const std::size_t index = tensor_count_ + slot;
   if (index < blocks_.size() && blocks_[index].tensor == block.tensor) {
     return blocks_[index].data(setting_);
   }
   blocks_.resize(std::min(index, blocks_.size()));
-  block.block = workspace_.scratch[slot].reserve(space_, block.block_bytes());
-  // Within a measured call, painting would be billed to the kernel.
+  block.block = workspace_.scratch[slot].reserve(memory_, block.block_bytes());
+  // Within a measured call, filling would be billed to the kernel.
   if (measured_calls_ == 0) {
-    space_.paint(std::array{block.image(setting_)});
+    memory_.fill(std::array{block.image(setting_)});
     blocks_.push_back(block);
   }
   return block.data(setting_);
@@ -151,9 +155,9 @@ void Trial::stage(const Setting& setting) {
   }
   if (kernel_.poison) {
     kernel_.poison(frame_.get(), kPoisons.at(setting.outputs));
-    space_.wait();
+    memory_.wait();
   }
-  space_.paint(images());
+  memory_.fill(images());
 }
 
 void Trial::invoke(const std::function<pc_status(const pc_call*)>& function) {
@@ -169,7 +173,7 @@ void Trial::invoke(const std::function<pc_status(const pc_call*)>& function) {
   } catch (const Fault&) {
     throw;
   } catch (const OutOfMemory& error) {
-    throw Fault("out-of-memory", fmt::format("the kernel ran out of memory: {}", error.what()));
+    throw Fault(Code::out_of_memory, fmt::format("the kernel ran out of memory: {}", error.what()));
   } catch (const std::exception& error) {
     status = PC_FAILED;
     note = fmt::format("the kernel threw an exception: {}", error.what());
@@ -178,20 +182,20 @@ void Trial::invoke(const std::function<pc_status(const pc_call*)>& function) {
     if (!note.empty() && measured_calls_ == 0) path_ = note;
     return;
   }
-  space_.wait();  // A CUDA fault is the better explanation.
+  memory_.wait();  // A CUDA fault is the better explanation.
   if (status == PC_UNSUPPORTED) {
-    throw Fault("unsupported", note.empty() ? "the kernel does not support this call" : note);
+    throw Fault(Code::unsupported, note.empty() ? "the kernel does not support this call" : note);
   }
-  throw Fault("kernel-error", note.empty() ? "the kernel reported that it failed" : note);
+  throw Fault(Code::kernel_error, note.empty() ? "the kernel reported that it failed" : note);
 }
 
 Trial::Digests Trial::finish_call() {
-  space_.wait();
+  memory_.wait();
   if (kernel_.collect) {
     invoke(kernel_.collect);
-    space_.wait();
+    memory_.wait();
   }
-  const std::vector<Tally> tallies = space_.inspect(images());
+  const std::vector<Tally> tallies = memory_.inspect(images());
   Digests digests;
   for (std::size_t i = 0; i < blocks_.size(); ++i) {
     blocks_[i].audit(setting_, tallies[i]);
@@ -210,12 +214,12 @@ void Trial::check() {
   std::size_t bytes = 0;
   for (const Guarded& block : blocks_) bytes += span_bytes(block.tensor);
   const bool small = bytes <= kSmallCaseBytes;
-  const bool every_call = small || space_.device().device_type != kDLCPU;
+  const bool every_call = small || memory_.device().device_type != kDLCPU;
   if (every_call) decoy_digests_ = run_decoy(kDecoy);
   digests_ = run(kJudged);
-  for (std::size_t i = 0; i < task_.outputs.size(); ++i) {
-    const Guarded& output = blocks_[task_.call.inputs.size() + i];
-    space_.copy(task_.results.at(i), output.data(kJudged), span_bytes(output.tensor));
+  for (std::size_t i = 0; i < data_.outputs.size(); ++i) {
+    const Guarded& output = blocks_[data_.call.inputs.size() + i];
+    memory_.copy(data_.results.at(i), output.data(kJudged), span_bytes(output.tensor));
   }
   repeat(every_call ? kRepeated : kMoved);
   if (every_call) repeat_first_call();
@@ -228,11 +232,11 @@ void Trial::repeat_first_call() {
   if (again && again == decoy_digests_) return;
   repeat(kMoved);
   if (again && decoy_digests_) {
-    throw Fault("nondeterministic",
+    throw Fault(Code::nondeterministic,
                 "the first call gave other bits than a later one on its inputs");
   }
   if (again || decoy_digests_) {
-    throw Fault("kernel-error", decoy_refusal_ + " (in one of two calls on the same values)");
+    throw Fault(Code::kernel_error, decoy_refusal_ + " (in one of two calls on the same values)");
   }
 }
 
@@ -244,9 +248,9 @@ void Trial::call_on_own_allocations() {
     const std::size_t bytes = span_bytes(block.tensor);
     if (bytes == 0) continue;
     const std::size_t offset = block.tensor.storage_offset * info(block.tensor.dtype).bytes;
-    own_allocations_.push_back(space_.allocate(offset + bytes));
+    own_allocations_.push_back(memory_.allocate(offset + bytes));
     std::byte* data = static_cast<std::byte*>(own_allocations_.back().get()) + offset;
-    if (block.role != Role::output) space_.copy(data, block.data(kJudged), bytes);
+    if (block.role != Role::output) memory_.copy(data, block.data(kJudged), bytes);
     frame_.set_data(i, data);
   }
   invoke(kernel_.call);
@@ -258,7 +262,7 @@ std::optional<Trial::Digests> Trial::run_decoy(const Setting& setting) {
     return run(setting);
   } catch (const Fault& fault) {
     // Nobody promised that the op takes the decoy's values. A true refusal shows again.
-    if (fault.code() == "unsupported" || fault.code() == "kernel-error") {
+    if (fault.code() == Code::unsupported || fault.code() == Code::kernel_error) {
       decoy_refusal_ = fault.what();
       return std::nullopt;
     }
@@ -272,7 +276,7 @@ void Trial::repeat(const Setting& setting) {
     if (run(setting) == digests_) return;
   } catch (const Fault& fault) {
     // A kernel that took the call before may not bow out now.
-    const std::string code = fault.code() == "unsupported" ? "kernel-error" : fault.code();
+    const Code code = fault.code() == Code::unsupported ? Code::kernel_error : fault.code();
     throw Fault(code, fmt::format("{} (on a repeat)", fault.what()));
   }
   throw_if_unwritten();
@@ -280,22 +284,22 @@ void Trial::repeat(const Setting& setting) {
 }
 
 void Trial::throw_if_unwritten() {
-  for (std::size_t i = task_.outputs.size(); i-- > 0;) {
-    const Guarded& output = blocks_[task_.call.inputs.size() + i];
+  for (std::size_t i = data_.outputs.size(); i-- > 0;) {
+    const Guarded& output = blocks_[data_.call.inputs.size() + i];
     const Difference found =
-        compare(space_, output.tensor,
-                {Written{static_cast<std::byte*>(task_.results[i]), kPoisons[kJudged.outputs]},
+        compare(memory_, output.tensor,
+                {Written{static_cast<std::byte*>(data_.results[i]), kPoisons[kJudged.outputs]},
                  Written{output.data(setting_), kPoisons.at(setting_.outputs)}});
     if (found.changed.count == 0) continue;
     difference_ = found.changed.describe(output.tensor);
     if (found.poisoned_twice.count != 0) {
-      throw Fault("unwritten-output",
+      throw Fault(Code::unwritten_output,
                   "the kernel did not write " + found.poisoned_twice.describe(output.tensor));
     }
     // A few elements of a narrow type may equal a poison by chance.
     if (found.poisoned_once.count == found.changed.count &&
         2 * found.changed.count > element_count(output.tensor.shape)) {
-      throw Fault("unwritten-output",
+      throw Fault(Code::unwritten_output,
                   "in one of two calls the kernel did not write " + difference_);
     }
   }
@@ -310,7 +314,8 @@ void Trial::explain_difference() {
       }
     }
   }
-  throw Fault("nondeterministic", "the same inputs gave other bits on a repeat: " + difference_);
+  throw Fault(Code::nondeterministic,
+              "the same inputs gave other bits on a repeat: " + difference_);
 }
 
 gpu::Work Trial::work(bool vary) {
@@ -330,7 +335,7 @@ gpu::Work Trial::work(bool vary) {
 void Trial::settle() {
   if (!std::exchange(unsettled_, false)) return;
   if (finish_call() == (setting_.decoy ? *decoy_digests_ : digests_)) return;
-  throw Fault("wrong-when-timed",
+  throw Fault(Code::wrong_when_timed,
               fmt::format("measured call {} gave other outputs than the checked calls had",
                           measured_calls_));
 }

@@ -11,7 +11,7 @@
 #include "harness/fault.hpp"
 #include "harness/frame.hpp"
 #include "harness/guarded.hpp"
-#include "harness/space.hpp"
+#include "harness/memory.hpp"
 
 namespace poolcheck::harness {
 
@@ -25,7 +25,7 @@ struct Kernel {
 };
 
 /// One case's call and data. Each tensor's data is its span, laid out by its strides.
-struct Task {
+struct CallData {
   Call call;
   std::vector<TensorDesc> outputs;
   std::vector<bool> mutated;  ///< For each input.
@@ -36,7 +36,7 @@ struct Task {
 
 /// The memory that outlives a trial.
 struct Workspace {
-  std::unique_ptr<Space> space;
+  std::unique_ptr<Memory> memory;
   Arena tensors;
   std::deque<Arena> scratch;
   bool for_sanitizer = false;  ///< Small cases get one more call, on allocations of exact sizes.
@@ -45,12 +45,13 @@ struct Workspace {
 /// Calls a kernel on one case, under the guards. Every method throws Fault when one of them trips.
 class Trial {
  public:
-  Trial(Workspace& workspace, Kernel kernel, Task task);
+  Trial(Workspace& workspace, Kernel kernel, CallData call_data);
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
   ~Trial();
 
-  /// Makes the checked calls, and leaves outputs for the caller to judge in the task's `results`.
+  /// Makes the checked calls, and leaves outputs for the caller to judge in the call_data's
+  /// `results`.
   void check();
   /// The kernel's note of the path that it took.
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -80,9 +81,9 @@ class Trial {
   [[noreturn]] void explain_difference();
 
   Workspace& workspace_;
-  Space& space_;
+  Memory& memory_;
   Kernel kernel_;
-  Task task_;
+  CallData data_;
   Frame frame_;
   std::vector<Guarded> blocks_;  ///< Inputs, outputs, then the scratch blocks seen so far.
   std::size_t tensor_count_ = 0;

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "ref/params.hpp"
+#include "base/params.hpp"
 
 namespace poolcheck::ref {
 

@@ -7,8 +7,8 @@
 #include <array>
 #include <limits>
 
+#include "base/number_format.hpp"
 #include "ref/dispatch.hpp"
-#include "ref/number_format.hpp"
 
 namespace poolcheck::ref {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ref/params.hpp"
+#include "base/params.hpp"
 #include "ref/tensors.hpp"
 
 /// The references that are no single op of the dispatcher.

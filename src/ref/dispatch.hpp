@@ -2,7 +2,7 @@
 
 #include <ATen/core/function_schema.h>
 
-#include "ref/params.hpp"
+#include "base/params.hpp"
 #include "ref/tensors.hpp"
 
 namespace poolcheck::ref {

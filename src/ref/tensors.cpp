@@ -8,9 +8,9 @@
 #include <cmath>
 
 #include "base/errors.hpp"
-#include "ref/number_format.hpp"
+#include "base/number_format.hpp"
 
-namespace poolcheck::ref {
+namespace poolcheck {
 namespace {
 
 constexpr std::array<std::pair<Dtype, at::ScalarType>, 16> kScalarTypes{{
@@ -37,7 +37,7 @@ Literal::List list_of(const at::Tensor& tensor) {
   const at::Tensor host = tensor.to(at::kCPU, c10::CppTypeToScalarType<T>::value).contiguous();
   Literal::List values;
   values.reserve(host.numel());
-  for (const T value : c10::ArrayRef<T>(host.const_data_ptr<T>(), host.numel())) {
+  for (const T value : c10::ArrayRef<T>(host.data_ptr<T>(), host.numel())) {
     values.emplace_back().value = value;
   }
   return values;
@@ -135,7 +135,7 @@ at::Tensor as_real(const at::Tensor& tensor) {
   return tensor.is_complex() ? at::view_as_real(tensor.resolve_conj()) : tensor;
 }
 
-void rethrow_translated() {
+void ref::rethrow_translated() {
   try {
     throw;
   } catch (const c10::OutOfMemoryError& error) {
@@ -156,4 +156,4 @@ void rethrow_translated() {
   }
 }
 
-}  // namespace poolcheck::ref
+}  // namespace poolcheck

@@ -7,13 +7,7 @@
 
 #include "base/call.hpp"
 
-namespace poolcheck::ref {
-
-/// The reference refuses a call, or gives other outputs than the spec: `reference-disagrees`.
-class Refused : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
+namespace poolcheck {
 
 /// In the spec's order. An optional input that was left out is an undefined tensor.
 using Tensors = std::vector<at::Tensor>;
@@ -31,8 +25,17 @@ at::Tensor from_literals(const Literal::List& values, Dtype dtype, const Shape& 
 /// A complex tensor as pairs of reals along a new last axis; any other as it is.
 at::Tensor as_real(const at::Tensor& tensor);
 
+namespace ref {
+
+/// The reference refuses a call, or gives other outputs than the spec: `reference-disagrees`.
+class Refused : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 /// Call it in a handler: throws what was caught, without LibTorch's backtrace. Exhausted memory
 /// becomes OutOfMemory, and an argument that LibTorch refuses becomes Refused.
 [[noreturn]] void rethrow_translated();
 
-}  // namespace poolcheck::ref
+}  // namespace ref
+}  // namespace poolcheck

@@ -7,11 +7,11 @@
 #include <array>
 #include <map>
 
+#include "report/format.hpp"
 #include "report/printers.hpp"
-#include "report/prose.hpp"
+#include "report/summary.hpp"
 #include "report/table.hpp"
 #include "report/verdict.hpp"
-#include "report/words.hpp"
 
 namespace poolcheck::report {
 namespace {
@@ -56,7 +56,7 @@ TestCase test_case(const CaseResult& result) {
   test.time = result.cost.time;
   if (passed(result)) return test;
   test.element = !failed(result) ? "skipped" : result.status == Status::error ? "error" : "failure";
-  test.type = result.code;
+  test.type = std::string(to_string(result.code));
   test.message = result.reason;
   if (failed(result)) test.body = case_title(result) + "\n" + explanation(result);
   return test;
@@ -148,7 +148,7 @@ std::string cases_csv(const Report& report) {
                     text_cell(result.label),
                     text_cell(info(result.dtype).name),
                     text_cell(name(result.status)),
-                    text_cell(result.code),
+                    text_cell(std::string(to_string(result.code))),
                     text_cell(result.reason),
                     number_cell(result.predicted, &Prediction::flops),
                     number_cell(result.predicted, &Prediction::bytes),

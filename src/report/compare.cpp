@@ -7,10 +7,10 @@
 #include <map>
 
 #include "cases/case.hpp"
-#include "report/prose.hpp"
+#include "report/format.hpp"
+#include "report/summary.hpp"
 #include "report/table.hpp"
 #include "report/verdict.hpp"
-#include "report/words.hpp"
 
 namespace poolcheck::report {
 namespace {
@@ -139,7 +139,9 @@ class Comparison {
   /// `then` is null for a case that the old run did not execute.
   void compare_case(const CaseResult* then, const CaseResult& now) {
     const bool failed_then = then != nullptr && failed(*then);
-    if (failed(now)) add(failed_then ? Kind::still_failing : Kind::new_failure, now, now.code);
+    if (failed(now))
+      add(failed_then ? Kind::still_failing : Kind::new_failure, now,
+          std::string(to_string(now.code)));
     if (failed(now) || then == nullptr) return;
     if (failed_then) {
       add(Kind::fixed, now);

@@ -30,33 +30,18 @@ std::string_view name(Severity severity) {
   return kSeverities.at(static_cast<std::size_t>(severity));
 }
 
-static void to_json(Json& json, const Mismatch& mismatch) {
-  json["index"] = mismatch.index;
-  json["expected"] = mismatch.expected;
-  json["actual"] = mismatch.actual;
-  json["bound"] = Literal{mismatch.bound};
+static void to_json(Json& json, const Provenance& loaded) {
+  json = {{"files", loaded.files}, {"packages", loaded.packages}, {"flags", loaded.flags}};
 }
 
-static void from_json(const Json& json, Mismatch& mismatch) {
-  json.at("index").get_to(mismatch.index);
-  json.at("expected").get_to(mismatch.expected);
-  json.at("actual").get_to(mismatch.actual);
-  const Json& bound = json.at("bound");
-  mismatch.bound = bound.is_string() ? std::stod(bound.get<std::string>()) : bound.get<double>();
+static void from_json(const Json& json, Provenance& loaded) {
+  take(json, "files", loaded.files);
+  take(json, "packages", loaded.packages);
+  take(json, "flags", loaded.flags);
 }
 
-static void to_json(Json& json, const OutputResult& output) {
-  json = output.tensor;
-  put_if_set(json, "wrong_elements", output.wrong_elements);
-  put_if_set(json, "examples", output.examples);
-  put_if_set(json, "values", output.values);
-}
-
-static void from_json(const Json& json, OutputResult& output) {
-  json.get_to(output.tensor);
-  take(json, "wrong_elements", output.wrong_elements);
-  take(json, "examples", output.examples);
-  take(json, "values", output.values);
+static void read_precision(const Json& json, const char* key, std::optional<Precision>& level) {
+  if (!json.value(key, Json()).is_null()) level = parse<Precision>(kPrecisionNames, json, key);
 }
 
 void to_json(Json& json, const CaseResult& result) {
@@ -68,13 +53,16 @@ void to_json(Json& json, const CaseResult& result) {
   json["label"] = result.label;
   json["dtype"] = result.dtype;
   json["status"] = name(result.status);
-  put(json, "code", result.code);
+  json["code"] = result.code;
   put(json, "reason", result.reason);
   put_if_set(json, "expected_rejection", result.expected_rejection);
   put(json, "kernel", result.kernel);
   put(json, "path", result.path);
   put(json, "call", result.call);
   json["outputs"] = result.outputs;
+  if (result.precision) json["precision"] = to_string(*result.precision);
+  if (result.precision_allowed) json["precision_allowed"] = to_string(*result.precision_allowed);
+  if (result.error_kind != ErrorKind::none) json["error_kind"] = result.error_kind;
   put(json, "predicted", result.predicted);
   put_if_set(json, "predicted_us", result.predicted_us);
   cost::write_cost(json, result.cost, result.assessment);
@@ -82,6 +70,8 @@ void to_json(Json& json, const CaseResult& result) {
   put_if_set(json, "rerun", result.rerun);
   put_if_set(json, "smallest", result.smallest);
   put_if_set(json, "replay_file", result.replay_file);
+  if (!result.phase_seconds.empty()) json["phase_seconds"] = result.phase_seconds;
+  if (result.loaded) json["loaded"] = *result.loaded;
 }
 
 void from_json(const Json& json, CaseResult& result) {
@@ -100,6 +90,9 @@ void from_json(const Json& json, CaseResult& result) {
   take(json, "path", result.path);
   take(json, "call", result.call);
   take(json, "outputs", result.outputs);
+  read_precision(json, "precision", result.precision);
+  read_precision(json, "precision_allowed", result.precision_allowed);
+  take(json, "error_kind", result.error_kind);
   take(json, "predicted", result.predicted);
   take(json, "predicted_us", result.predicted_us);
   if (json.contains("measured")) {
@@ -108,6 +101,8 @@ void from_json(const Json& json, CaseResult& result) {
   }
   take(json, "excuse", result.excuse);
   take(json, "rerun", result.rerun);
+  take(json, "phase_seconds", result.phase_seconds);
+  take(json, "loaded", result.loaded);
   take(json, "smallest", result.smallest);
   take(json, "replay_file", result.replay_file);
 }

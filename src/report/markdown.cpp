@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "report/format.hpp"
 #include "report/printers.hpp"
-#include "report/prose.hpp"
+#include "report/summary.hpp"
 #include "report/table.hpp"
-#include "report/words.hpp"
 
 namespace poolcheck::report {
 namespace {

@@ -10,7 +10,10 @@
 #include "base/call.hpp"
 #include "base/diagnostic.hpp"
 #include "base/json_fwd.hpp"
+#include "base/outcome.hpp"
+#include "base/precision.hpp"
 #include "cost/assess.hpp"
+#include "report/accuracy.hpp"
 
 namespace poolcheck::report {
 
@@ -20,20 +23,11 @@ inline constexpr int kSchema = 1;
 /// Raise it when a kernel that passed could now fail: older evidence then goes stale.
 inline constexpr int kJudgingRulesVersion = 2;
 
-enum class Status : std::uint8_t { pass, fail, error, rejected, skipped };
-
-struct Mismatch {
-  Shape index;
-  Literal expected;
-  Literal actual;
-  double bound = 0;
-};
-
-struct OutputResult {
-  TensorDesc tensor;
-  std::int64_t wrong_elements = 0;
-  std::vector<Mismatch> examples;       ///< The first few.
-  std::optional<Literal::List> values;  ///< The kernel's, for `replay`.
+/// What building and running a kernel, its reference and its `check.inputs` really used.
+struct Provenance {
+  std::vector<std::string> files;               ///< Absolute. None is of an installed package.
+  std::map<std::string, std::string> packages;  ///< Each installed package's version.
+  std::vector<std::string> flags;               ///< The compiler's, with no path of this machine.
 };
 
 struct CaseResult {
@@ -44,15 +38,16 @@ struct CaseResult {
   std::string label;
   Dtype dtype = Dtype::float32;
   Status status = Status::error;
-  /// The kind of outcome unless it passed, such as `wrong-values`, `unwritten-output`, `crash`,
-  /// `timeout`, `unsupported`, `too-large`, `spec-only` or `reference-disagrees`.
-  std::string code;
+  Code code = Code::none;
   std::string reason;
   bool expected_rejection = false;  ///< A `replay` case that asked to be rejected.
   std::string kernel;               ///< As `--kernel` or the spec names it.
   std::string path;                 ///< The kernel's own note of the path that it took.
   std::optional<Call> call;
   std::vector<OutputResult> outputs;
+  std::optional<Precision> precision;          ///< The tightest level that the kernel met.
+  std::optional<Precision> precision_allowed;  ///< The loosest that it was held to.
+  ErrorKind error_kind = ErrorKind::none;
   std::optional<Prediction> predicted;
   std::optional<double> predicted_us;  ///< From `roofline` with a saved profile.
   cost::Cost cost;
@@ -61,6 +56,8 @@ struct CaseResult {
   std::string rerun;        ///< For a failure: the command that reruns it.
   std::string smallest;     ///< For a failure: the smallest call that still fails, in words.
   std::string replay_file;  ///< Where that call is saved.
+  std::map<std::string, double> phase_seconds;  ///< Where the worker's time went.
+  std::optional<Provenance> loaded;             ///< Set where it has grown since the last result.
 };
 
 struct Device {

@@ -7,7 +7,7 @@
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/json.hpp"
-#include "report/words.hpp"
+#include "report/format.hpp"
 
 namespace poolcheck::report {
 namespace {

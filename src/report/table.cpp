@@ -6,8 +6,8 @@
 #include <map>
 #include <utility>
 
+#include "report/format.hpp"
 #include "report/verdict.hpp"
-#include "report/words.hpp"
 
 namespace poolcheck::report {
 namespace {
@@ -120,7 +120,7 @@ Table run_table(const Report& report, Medium medium) {
   for (const CaseResult& result : report.cases) ++cases_of[result.op];
   std::map<std::string, std::pair<std::size_t, std::size_t>> passed_and_failed;
   for (const CaseResult& result : report.cases) {
-    if (result.status == Status::skipped && (!result.workload || result.code == "spec-only")) {
+    if (result.status == Status::skipped && (!result.workload || result.code == Code::spec_only)) {
       continue;
     }
     Table::Group& group = group_named(table, result.op);

@@ -5,11 +5,11 @@
 #include <array>
 #include <utility>
 
+#include "report/format.hpp"
 #include "report/printers.hpp"
-#include "report/prose.hpp"
+#include "report/summary.hpp"
 #include "report/table.hpp"
 #include "report/verdict.hpp"
-#include "report/words.hpp"
 
 namespace poolcheck::report {
 namespace {

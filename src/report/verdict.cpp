@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "report/words.hpp"
+#include "report/format.hpp"
 
 namespace poolcheck::report {
 namespace {
@@ -46,11 +46,11 @@ void hold_to_spec(CaseResult& result, const spec::CheckSettings& check, bool str
       join({flops_differ ? check.flops_reason : "", bytes_differ ? check.bytes_reason : ""}, "; ");
   if (flops_differ && check.flops_reason.empty()) {
     result.status = Status::fail;
-    result.code = kFlopsOutOfBand;
+    result.code = Code::flops_out_of_band;
     result.reason = describe_flops(result, check);
   } else if (strict && bytes_differ && check.bytes_reason.empty()) {
     result.status = Status::fail;
-    result.code = kBytesMismatch;
+    result.code = Code::bytes_mismatch;
     result.reason = describe_bytes(result);
   }
 }
@@ -90,7 +90,7 @@ ExitStatus exit_status(const Report& report) {
   if (refusals > 0) return ExitStatus::usage;
   if (!executed_nothing(report)) return ExitStatus::passed;
   const bool machine_too_small = std::ranges::any_of(
-      report.cases, [](const auto& result) { return result.code == kTooLarge; });
+      report.cases, [](const auto& result) { return result.code == Code::too_large; });
   return machine_too_small ? ExitStatus::unavailable : ExitStatus::check_failed;
 }
 

@@ -6,9 +6,6 @@
 
 namespace poolcheck::report {
 
-inline constexpr std::string_view kFlopsOutOfBand = "flops-out-of-band";
-inline constexpr std::string_view kBytesMismatch = "bytes-mismatch";
-inline constexpr std::string_view kTooLarge = "too-large";
 /// `compare` refused to compare times. Alone, that is wrong usage and not a regression.
 inline constexpr std::string_view kDifferentDevices = "different-devices";
 

@@ -66,7 +66,7 @@ Solver::Solver(const OpSpec& op, const Dtypes& dtypes, expr::Slots& slots, expr:
     : op_(op), program_(*op.program), dtypes_(dtypes), slots_(slots), budget_(budget) {}
 
 std::optional<Objection> Solver::solve() {
-  std::vector<Task> tasks;
+  std::vector<Goal> tasks;
   const auto add_shapes = [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {
       const bool absent = slots_[i] && slots_[i]->type() == Type::none;
@@ -79,12 +79,12 @@ std::optional<Objection> Solver::solve() {
   do {
     changed_ = false;
     undecided_.reset();
-    std::erase_if(tasks, [&](const Task& task) { return attempt(task); });
+    std::erase_if(tasks, [&](const Goal& task) { return attempt(task); });
   } while (changed_ && !tasks.empty());
   return objection_;
 }
 
-bool Solver::attempt(const Task& task) {
+bool Solver::attempt(const Goal& task) {
   try {
     try {
       if (!(task.rule ? satisfy(task.rule->root) : fit_shape(task.tensor)))
@@ -109,7 +109,7 @@ bool Solver::attempt(const Task& task) {
   return true;
 }
 
-void Solver::object(const Task& task, const std::string& cause, const expr::Error* error) {
+void Solver::object(const Goal& task, const std::string& cause, const expr::Error* error) {
   if (objection_) return;
   Evidence evidence;
   Objection& objection = objection_.emplace();

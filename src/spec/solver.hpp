@@ -44,13 +44,13 @@ class Solver {
   expr::Value value(const expr::Node& node) { return expr::evaluate(node, slots_, budget_); }
 
   /// A tensor's declared shape, or a rule.
-  struct Task {
+  struct Goal {
     std::size_t tensor = 0;
     const Expression* rule = nullptr;
   };
   /// False if the task must wait.
-  bool attempt(const Task& task);
-  void object(const Task& task, const std::string& cause, const expr::Error* error);
+  bool attempt(const Goal& task);
+  void object(const Goal& task, const std::string& cause, const expr::Error* error);
 
   const OpSpec& op_;
   const Program& program_;

@@ -19,7 +19,7 @@ namespace {
 constexpr double kNegligibleBytes = 0.001;
 
 /// One workload with one dtype.
-struct Trial {
+struct BoundRow {
   std::size_t row;
   Dtype dtype;
   Binding binding;
@@ -56,9 +56,9 @@ class OpChecker {
     bind_all();
     check_duplicates();
     check_empty();
-    std::map<std::tuple<int, int, std::string>, std::vector<const Trial*>> causes;
-    std::vector<const Trial*> unchecked;
-    for (const Trial& trial : trials_) {
+    std::map<std::tuple<int, int, std::string>, std::vector<const BoundRow*>> causes;
+    std::vector<const BoundRow*> unchecked;
+    for (const BoundRow& trial : trials_) {
       const Binding& binding = trial.binding;
       if (!binding.code.empty() && !is_beyond_reach(trial)) {
         add_once_a_row(causes[{binding.location.line, binding.location.column, binding.code}],
@@ -79,11 +79,11 @@ class OpChecker {
     return findings_.emplace_back(op_.diagnostic(code, where, std::move(message), std::move(fix)));
   }
 
-  [[nodiscard]] const std::string& label(const Trial& trial) const {
+  [[nodiscard]] const std::string& label(const BoundRow& trial) const {
     return op_.workloads[trial.row].label;
   }
 
-  static void add_once_a_row(std::vector<const Trial*>& trials, const Trial& trial) {
+  static void add_once_a_row(std::vector<const BoundRow*>& trials, const BoundRow& trial) {
     if (trials.empty() || trials.back()->row != trial.row) trials.push_back(&trial);
   }
 
@@ -116,7 +116,7 @@ class OpChecker {
   void check_duplicates() {
     std::map<std::string, std::size_t> seen;
     std::set<std::size_t> reported;
-    for (const Trial& trial : trials_) {
+    for (const BoundRow& trial : trials_) {
       const Row& row = program_.rows[trial.row];
       if (trial.binding.outcome != Outcome::accepted || !row.own_keys.empty() || row.stray_keys)
         continue;
@@ -140,15 +140,15 @@ class OpChecker {
     const auto is_empty = [](const TensorDesc& tensor) {
       return tensor.present && std::ranges::count(tensor.shape, 0) > 0;
     };
-    std::vector<const Trial*> empty;
-    for (const Trial& trial : trials_) {
+    std::vector<const BoundRow*> empty;
+    for (const BoundRow& trial : trials_) {
       const Binding& binding = trial.binding;
       if (binding.outcome == Outcome::accepted && std::ranges::all_of(binding.outputs, is_empty) &&
           std::ranges::none_of(binding.call.inputs, is_empty)) {
         add_once_a_row(empty, trial);
       }
     }
-    for (const Trial* trial : empty) {
+    for (const BoundRow* trial : empty) {
       report("empty-workload", op_.workloads[trial->row].location,
              fmt::format("workload '{}' gives the empty output [{}], so it tests nothing",
                          label(*trial), fmt::join(trial->binding.outputs[0].shape, ", ")),
@@ -163,7 +163,7 @@ class OpChecker {
   }
 
   /// Whether the trial stops at something that is no fault of the spec, or is reported already.
-  [[nodiscard]] bool is_beyond_reach(const Trial& trial) const {
+  [[nodiscard]] bool is_beyond_reach(const BoundRow& trial) const {
     const Binding& binding = trial.binding;
     if (binding.code != "missing-shape" && binding.code != "no-output-shape")
       return binding.code == "not-checked";
@@ -180,7 +180,7 @@ class OpChecker {
   }
 
   /// The value in the workload that the binding objects to, or else the row.
-  [[nodiscard]] Location place_in_row(const Trial& trial) const {
+  [[nodiscard]] Location place_in_row(const BoundRow& trial) const {
     std::vector<std::string> subjects = trial.binding.subjects;
     if (trial.binding.code.find("dtype") != std::string::npos)
       subjects = {std::string(info(trial.dtype).name)};
@@ -210,7 +210,7 @@ class OpChecker {
   }
 
   /// What every workload trips over is one fault of the spec; else each workload has its own.
-  void report_cause(const std::vector<const Trial*>& trials) {
+  void report_cause(const std::vector<const BoundRow*>& trials) {
     const Binding& first = trials[0]->binding;
     const bool everywhere =
         trials.size() == rows_tried_ && trials.size() > 1 && first.code != "dtype-mismatch";
@@ -224,7 +224,7 @@ class OpChecker {
              fix_for(first));
       return;
     }
-    for (const Trial* trial : trials) {
+    for (const BoundRow* trial : trials) {
       Diagnostic& finding =
           report(first.code, place_in_row(*trial),
                  fmt::format("in workload '{}', {}", label(*trial), trial->binding.reason),
@@ -233,14 +233,14 @@ class OpChecker {
     }
   }
 
-  void note_unchecked(const std::vector<const Trial*>& trials) {
+  void note_unchecked(const std::vector<const BoundRow*>& trials) {
     if (!program_.unknown_func.empty()) {
       report("not-checked", op_.flops_location,
              "the roofline is a Python function, so it was not checked",
              "write 'flops' and 'bytes' as formulas");
     }
     if (trials.empty() || program_.faulty_rules) return;
-    const Trial& first = *trials[0];
+    const BoundRow& first = *trials[0];
     const std::vector<std::string>& own_keys = program_.rows[first.row].own_keys;
     std::vector<std::string> reasons;
     if (first.binding.outcome == Outcome::unbound ||
@@ -257,7 +257,7 @@ class OpChecker {
   /// Holds `bytes` against the tensors, also for the dtypes that no workload lists.
   void check_bytes() {
     if (!op_.check.bytes_reason.empty()) return;
-    const auto usable = [](const Trial& trial) {
+    const auto usable = [](const BoundRow& trial) {
       return trial.binding.outcome == Outcome::accepted && trial.binding.predicted;
     };
     const auto first = std::ranges::find_if(trials_, usable);
@@ -267,9 +267,9 @@ class OpChecker {
       if (std::ranges::count(op_.workloads[row].dtypes, dtype) == 0)
         trials_.push_back({row, dtype, bind_workload(op_, row, dtype)});
     }
-    const Trial* worst = nullptr;
+    const BoundRow* worst = nullptr;
     double worst_error = 0;
-    for (const Trial& trial : trials_) {
+    for (const BoundRow& trial : trials_) {
       if (!usable(trial)) continue;
       const auto predicted = static_cast<double>(trial.binding.predicted->bytes);
       const double held = tensor_bytes(op_, trial.binding, false);
@@ -292,7 +292,7 @@ class OpChecker {
   const Program& program_;
   std::vector<Diagnostic>& findings_;
   std::vector<bool> shaped_somewhere_;  ///< For each tensor, whether any workload gives its shape.
-  std::vector<Trial> trials_;
+  std::vector<BoundRow> trials_;
   std::size_t rows_tried_ = 0;
 };
 

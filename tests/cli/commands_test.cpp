@@ -2,7 +2,7 @@
 
 #include "base/files.hpp"
 #include "cli/helpers.hpp"
-#include "cli/words.hpp"
+#include "run/arguments.hpp"
 
 namespace poolcheck::test {
 namespace {
@@ -207,7 +207,7 @@ TEST_CASE("bash completes commands, flags, choices and ops") {
 
 TEST_CASE("the manual names every flag") {
   const std::string manual = read_file(source_dir() / "docs" / "commands.md");
-  const Words words = cli::split(run_poolcheck({"completion", "bash"}).out, " '\n");
+  const Words words = run::split(run_poolcheck({"completion", "bash"}).out, " '\n");
   REQUIRE(std::ranges::count(words, "--thorough") == 1);
   for (const std::string& word : words) {
     CAPTURE(word);
@@ -239,16 +239,16 @@ TEST_CASE("params are read as Python and YAML write them") {
       {"9223372036854775808", "refused"},
   }));
   CAPTURE(text);
-  const auto parsed = cli::parse_value(text);
+  const auto parsed = run::parse_value(text);
   CHECK((parsed ? to_string(*parsed) : "refused") == value);
 }
 
 TEST_CASE("shapes are read with commas or crosses") {
   for (const char* text : {"8,0,56", "8x0x56", "[8, 0, 56]"})
-    CHECK(cli::parse_shape(text) == Shape{8, 0, 56});
-  CHECK(cli::parse_shape("8") == Shape{8});
-  CHECK(cli::parse_shape("[]") == Shape{});
-  for (const char* text : {"", "8,-1", "8.5", "N,3"}) CHECK_FALSE(cli::parse_shape(text));
+    CHECK(run::parse_shape(text) == Shape{8, 0, 56});
+  CHECK(run::parse_shape("8") == Shape{8});
+  CHECK(run::parse_shape("[]") == Shape{});
+  for (const char* text : {"", "8,-1", "8.5", "N,3"}) CHECK_FALSE(run::parse_shape(text));
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <functional>
 #include <set>
 
-#include "faults/lineup.hpp"
+#include "faults/fault_list.hpp"
 
 namespace poolcheck::test {
 namespace {
@@ -24,63 +24,66 @@ std::vector<Fault> faults_in(const std::set<std::string>& files) {
 bool is_huge(const Fault& fault) { return fault.caught_by.starts_with("huge-"); }
 
 TEST_CASE("wrong max pooling kernels are caught") {
-  Lineup(faults_in({"max_pool"}), "cpu").catch_each();
+  FaultList(faults_in({"max_pool"}), "cpu").catch_each();
 }
 
 TEST_CASE("wrong average pooling kernels are caught") {
-  Lineup(faults_in({"avg_pool"}), "cpu").catch_each();
+  FaultList(faults_in({"avg_pool"}), "cpu").catch_each();
 }
 
 TEST_CASE("wrong adaptive pooling kernels are caught") {
-  Lineup(faults_in({"adaptive"}), "cpu").catch_each();
+  FaultList(faults_in({"adaptive"}), "cpu").catch_each();
 }
 
 TEST_CASE("wrong general pooling kernels are caught") {
-  Lineup(faults_in({"pool_nd"}), "cpu").catch_each();
+  FaultList(faults_in({"pool_nd"}), "cpu").catch_each();
 }
 
 TEST_CASE("wrong bilinear kernels are caught") {
-  Lineup(faults_in({"bilinear"}), "cpu").catch_each();
+  FaultList(faults_in({"bilinear"}), "cpu").catch_each();
 }
 
-TEST_CASE("wrong binary kernels are caught") { Lineup(faults_in({"binary"}), "cpu").catch_each(); }
+TEST_CASE("wrong binary kernels are caught") {
+  FaultList(faults_in({"binary"}), "cpu").catch_each();
+}
 
 TEST_CASE("wrong kernels are caught for ops that are known by their spec alone") {
-  Lineup(faults_in({"rows"}), "cpu").catch_each();
+  FaultList(faults_in({"rows"}), "cpu").catch_each();
 }
 
 TEST_CASE("each guard catches its wrong kernel") {
-  Lineup(faults_in({"guards"}), "cpu").catch_each();
+  FaultList(faults_in({"guards"}), "cpu").catch_each();
 }
 
 TEST_CASE("a kernel that hangs is stopped") {
-  Lineup(faults_where([](const Fault& fault) { return fault.code == "timeout"; }), "cpu")
+  FaultList(faults_where([](const Fault& fault) { return fault.code == "timeout"; }), "cpu")
       .catch_each({"--timeout", "2"});
 }
 
 TEST_CASE("the right twins pass the generated cases") {
-  Lineup(faults_where([](const Fault& fault) { return fault.file != "gpu"; }), "cpu").pass_twins();
+  FaultList(faults_where([](const Fault& fault) { return fault.file != "gpu"; }), "cpu")
+      .pass_twins();
 }
 
 TEST_CASE("a run saves a small case that fails again, and that a right kernel passes") {
   const std::set<std::string> chosen{"index_starts_at_zero", "empty_window_gives_zero",
                                      "uniform_bins", "floor_division_truncates"};
-  Lineup lineup(faults_where([&](const Fault& fault) { return chosen.contains(fault.kernel); }),
-                "cpu");
-  lineup.replay();
+  FaultList fault_list(
+      faults_where([&](const Fault& fault) { return chosen.contains(fault.kernel); }), "cpu");
+  fault_list.replay();
 }
 
 TEST_CASE("wrong GPU kernels are caught", "[gpu]") {
   require_gpu();
-  Lineup(faults_where([](const Fault& fault) { return fault.file == "gpu" && !is_huge(fault); }),
-         "cuda")
+  FaultList(faults_where([](const Fault& fault) { return fault.file == "gpu" && !is_huge(fault); }),
+            "cuda")
       .catch_each({"--measure", "time"});
 }
 
 TEST_CASE("a thorough run catches 32-bit offsets", "[gpu]") {
   require_gpu();
   for (const Fault& fault : faults_where(is_huge)) {
-    Lineup({fault}, "cuda").catch_each({"--thorough", "--measure", "none"});
+    FaultList({fault}, "cuda").catch_each({"--thorough", "--measure", "none"});
   }
 }
 

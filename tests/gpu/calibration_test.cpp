@@ -224,8 +224,8 @@ TEST_CASE_METHOD(Bench, "the floor moves the bytes that it is asked to", "[gpu]"
 
 TEST_CASE_METHOD(Bench, "a measurement has every reading, or its reason", "[gpu]") {
   const Work work{[&] { launch("copy_vectors", input, output); }};
-  const Subject subject{[&](int count) { return sample_times(work, count); },
-                        [&] { return read_counters(work); }};
+  const Measurable subject{[&](int count) { return sample_times(work, count); },
+                           [&] { return read_counters(work); }};
   const cost::Cost all = measure(subject, work, {kBufferBytes, kBufferBytes}, cost::Level::all);
   REQUIRE((all.time && all.baseline && all.floor && all.clocks && all.counters.traffic));
   CHECK(all.time->samples >= 21);

@@ -1,5 +1,5 @@
 // Each guard, tripped by a kernel that copies its input and does one thing wrong. The kernels move
-// their data with Space::copy, so the same ones serve on the host and on a GPU.
+// their data with Memory::copy, so the same ones serve on the host and on a GPU.
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -8,7 +8,7 @@
 
 #include "base/errors.hpp"
 #include "gpu/device.hpp"
-#include "harness/host_memory.hpp"
+#include "harness/free_memory.hpp"
 #include "harness/layout.hpp"
 #include "harness/trial.hpp"
 #include "support/support.hpp"
@@ -22,14 +22,14 @@ constexpr std::int64_t kCount = 100;
 
 /// A call from int32 [kCount] to the same, as its kernel sees it.
 struct Copier {
-  Space& space;
+  Memory& memory;
   const pc_call* call;
   int number;  ///< Of calls before this one.
   std::int32_t* input = static_cast<std::int32_t*>(call->inputs->data);
   std::int32_t* output = static_cast<std::int32_t*>(call->outputs->data);
 
   void move(std::int32_t* to, const std::int32_t* from, std::int64_t count = 1) const {
-    space.copy(to, from, count * sizeof(std::int32_t));
+    memory.copy(to, from, count * sizeof(std::int32_t));
   }
   void put(std::int32_t* to, std::int32_t value) const { move(to, &value); }
   void copy_all() const {
@@ -51,7 +51,7 @@ struct Bench {
                       bool mutated = false) try {
     std::iota(source.begin(), source.end(), 1);
     const Kernel kernel{[&, calls = 0](const pc_call* call) mutable {
-      body({*workspace.space, call, calls++});
+      body({*workspace.memory, call, calls++});
       return PC_OK;
     }};
     Trial trial(workspace, kernel,
@@ -60,7 +60,7 @@ struct Bench {
                  .mutated = {mutated},
                  .sources = {source.data()},
                  .results = {result.data()},
-                 .upload = workspace.space->device().device_type != kDLCPU});
+                 .upload = workspace.memory->device().device_type != kDLCPU});
     trial.check();
     const gpu::Work work = trial.work(/*vary=*/true);
     for (int call = 0; call < 4; ++call) {
@@ -150,20 +150,20 @@ void check_memory_between_calls(Bench& bench) {
   CHECK(bench.result.front() != bench.source.front());
 }
 
-void check_guards(std::unique_ptr<Space> space) {
-  Bench bench{{std::move(space)}};
+void check_guards(std::unique_ptr<Memory> memory) {
+  Bench bench{{std::move(memory)}};
   check_right_kernels(bench);
   check_writes(bench);
   check_reads(bench);
   check_memory_between_calls(bench);
 }
 
-TEST_CASE("each guard names its fault on the host") { check_guards(host_space()); }
+TEST_CASE("each guard names its fault on the host") { check_guards(cpu_memory()); }
 
 TEST_CASE("each guard names its fault on a GPU", "[gpu]") {
   test::require_gpu();
   gpu::select_device(0);
-  check_guards(device_space(0));
+  check_guards(gpu_memory(0));
 }
 
 TEST_CASE("the guards' GPU kernels compile") {
@@ -172,7 +172,7 @@ TEST_CASE("the guards' GPU kernels compile") {
 }
 
 TEST_CASE("a kernel's exception or rounding mode ends with its call") {
-  Bench bench{{host_space()}};
+  Bench bench{{cpu_memory()}};
   CHECK(bench.verdict([](auto&) { throw std::runtime_error("no tile fits"); }) ==
         "kernel-error: the kernel threw an exception: no tile fits");
   CHECK(bench.after_copy([](auto&) { std::fesetround(FE_UPWARD); }) == "pass");

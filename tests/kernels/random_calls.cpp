@@ -18,7 +18,7 @@ std::string joined(const Sizes& sizes, const char* separator) {
 
 class Writer {
  public:
-  explicit Writer(unsigned seed) : dice_(seed) {}
+  explicit Writer(unsigned seed) : rng_(seed) {}
 
   std::string window() {
     const int rank = any({1, 2, 2, 2, 3});
@@ -96,9 +96,7 @@ class Writer {
   }
 
  private:
-  int between(int least, int most) {
-    return least + static_cast<int>(dice_() % (most - least + 1));
-  }
+  int between(int least, int most) { return least + static_cast<int>(rng_() % (most - least + 1)); }
   bool one_in(int odds) { return between(1, odds) == 1; }
   template <class T>
   T any(std::initializer_list<T> options) {
@@ -135,7 +133,7 @@ class Writer {
            knob("threads", {16, 64});
   }
 
-  std::mt19937 dice_;
+  std::mt19937 rng_;
 };
 
 }  // namespace

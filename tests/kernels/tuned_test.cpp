@@ -15,9 +15,9 @@ namespace poolcheck::kernels {
 namespace {
 
 /// A sample's tensors on the host, with the general path's answer.
-class Trial {
+class PathCheck {
  public:
-  Trial(const Sample& sample, Values values) : sample_(sample) {
+  PathCheck(const Sample& sample, Values values) : sample_(sample) {
     const pc_call& call = sample.call();
     for (int i = 0; i < call.input_count; ++i) {
       memory.in[i] = allocate(call.inputs[i]);
@@ -76,7 +76,7 @@ void check_emulated(const std::vector<std::string>& calls,
     const Sample sample(calls[i]);
     INFO(calls[i] << "\n" << launches[i].path);
     for (const Values values : fills) {
-      const Trial trial(sample, values);
+      const PathCheck trial(sample, values);
       const Emulation emulation = emulate(kernels[i], launches[i], trial.memory);
       CHECKED_IF(emulation.fault.empty()) {
         CHECK(trial.difference() == "");
@@ -122,7 +122,7 @@ class Sparse {
 /// Runs only the first and last blocks of `huge`, whose last batch item must come out as `single`
 /// does.
 void check_last_item(const Sample& huge, const Sample& single, HostKernel kernel) {
-  const Trial trial(single, Values::ordinary);
+  const PathCheck trial(single, Values::ordinary);
   std::deque<Sparse> tensors;
   Memory memory;
   for (int i = 0; i < huge.call().input_count; ++i) {
@@ -185,7 +185,7 @@ void check_on_gpu(const std::vector<std::string>& calls,
     const Sample sample(call);
     INFO(call);
     for (const Values values : fills) {
-      const Trial trial(sample, values);
+      const PathCheck trial(sample, values);
       run_on_gpu(sample.tuned().value(), trial.memory);
       CHECK(trial.difference() == "");
     }

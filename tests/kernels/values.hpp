@@ -21,18 +21,18 @@ PC_FN u64 scrambled(u64 bits) {
 
 template <class T>
 PC_FN T value_at(Values values, u64 seed, u64 index) {
-  const u64 dice = scrambled(scrambled(seed) + index);
+  const u64 rng = scrambled(scrambled(seed) + index);
   if constexpr (same<T, bool>) {
-    return dice % 2 != 0;
+    return rng % 2 != 0;
   } else {
     T any;
-    memcpy(&any, &dice, sizeof(T));
+    memcpy(&any, &rng, sizeof(T));
     if (values == Values::any_bits) return any;
     const auto part = [&](int shift) {
-      return static_cast<float>(dice >> shift & 0xffff) - 32767.5F;
+      return static_cast<float>(rng >> shift & 0xffff) - 32767.5F;
     };
     const float bell = (part(0) + part(16) + part(32)) / (is_real<T> ? 32768 : 1024);
-    const u64 odds = dice >> 48;
+    const u64 odds = rng >> 48;
     switch (values == Values::ordinary ? 0 : scrambled(seed + index / 331) % 6) {
       case 1:
         if (odds % 13 == 0) return is_real<T> ? narrow<T>(bits_as<float>(0x7fc00000U)) : any;

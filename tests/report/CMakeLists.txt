@@ -1,2 +1,2 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-poolcheck_tests(report SOURCES ${sources} LINK poolcheck_report NEEDS poolcheck)
+poolcheck_tests(report SOURCES ${sources} LINK poolcheck_evidence NEEDS poolcheck)

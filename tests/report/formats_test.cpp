@@ -4,10 +4,10 @@
 #include <cstdlib>
 
 #include "base/files.hpp"
+#include "report/format.hpp"
 #include "report/render.hpp"
 #include "report/saved.hpp"
 #include "report/verdict.hpp"
-#include "report/words.hpp"
 #include "samples.hpp"
 
 namespace poolcheck::test {
@@ -25,7 +25,7 @@ Report run_with(const std::string& text) {
   run.cases[0].excuse = run.device->name = text;
   make_wrong(run.cases[1]);
   run.cases[1].reason = run.cases[1].rerun = run.cases[1].smallest = text;
-  make_skipped(run.cases[3], "unsupported");
+  make_skipped(run.cases[3], Code::unsupported);
   run.cases[3].reason = text;
   run.diagnostics.push_back({Severity::warning, "some-code", {text, 3, 2}, text, text, text, text});
   return run;
@@ -247,15 +247,15 @@ TEST_CASE("the exit status, and JUnit's counts with it") {
   ExitStatus status = ExitStatus::check_failed;
   SECTION("passed") { status = ExitStatus::passed; }
   SECTION("failed") { make_wrong(only); }
-  SECTION("rejected") { only.status = report::Status::rejected; }
+  SECTION("rejected") { only.status = Status::rejected; }
   SECTION("rejected as it asked") {
-    only.status = report::Status::rejected;
+    only.status = Status::rejected;
     only.expected_rejection = true;
     status = ExitStatus::passed;
   }
-  SECTION("nothing executed") { make_skipped(only, "spec-only"); }
+  SECTION("nothing executed") { make_skipped(only, Code::spec_only); }
   SECTION("nothing fits") {
-    make_skipped(only, "too-large");
+    make_skipped(only, Code::too_large);
     status = ExitStatus::unavailable;
   }
   SECTION("interrupted") { run.interrupted = true; }

@@ -233,17 +233,18 @@ TEST_CASE("each flaw in the evidence has its own finding, stale or not") {
     message = "required cases: workload-0-float32 [";
   }
   SECTION("a declared case that the reference refused") {
-    library.record({.alter = on(kRow, [](auto& r) { make_skipped(r, "reference-disagrees"); })});
+    library.record(
+        {.alter = on(kRow, [](auto& r) { make_skipped(r, Code::reference_disagrees); })});
     code = "evidence-partial";
     message = kRow + " (skipped: reference-disagrees)";
   }
   SECTION("generated cases too large for the machine") {
-    library.record({.alter = on_generated([](auto& r) { make_skipped(r, "too-large"); })});
+    library.record({.alter = on_generated([](auto& r) { make_skipped(r, Code::too_large); })});
     code = "evidence-partial";
     message = "(skipped: too-large)";
   }
   SECTION("unsupported") {
-    library.record({.alter = on_generated([](auto& r) { make_skipped(r, "unsupported"); })});
+    library.record({.alter = on_generated([](auto& r) { make_skipped(r, Code::unsupported); })});
     code = "evidence-unsupported";
     message = "went unsupported";
   }
@@ -307,8 +308,9 @@ TEST_CASE("a reason in the spec excuses the cost, with no new run") {
 TEST_CASE("gaps that no run could fill are told, and pass") {
   const Library library;
   library.record({.measured = false});
-  library.record({.op = "Min",
-                  .alter = on_generated([](auto& r) { make_skipped(r, "reference-disagrees"); })});
+  library.record({.op = "Min", .alter = on_generated([](auto& r) {
+                                 make_skipped(r, Code::reference_disagrees);
+                               })});
   CHECK(library.verdict() == "Max: evidence-uncounted; Min: evidence-skipped; exit 0");
 }
 
@@ -337,7 +339,7 @@ TEST_CASE("a newer failure outweighs older passing evidence") {
   library.record({.device = {"cpu", "Test CPU"}, .seed = again.seed});
   library.record({.device = again.device, .subject = {"torch"}, .seed = again.seed});
   Recording untried = again;
-  untried.alter = [](CaseResult& result) { make_skipped(result, "not-run"); };
+  untried.alter = [](CaseResult& result) { make_skipped(result, Code::not_run); };
   library.record(untried);
   CHECK(library.verdict() == failing);
   library.record(again);
@@ -367,7 +369,7 @@ TEST_CASE("measuring less clears no finding") {
   SECTION("of values that only the timed calls got wrong") {
     library.record({.alter = on(kRow, [](CaseResult& result) {
                       make_wrong(result);
-                      result.code = "wrong-when-timed";
+                      result.code = Code::wrong_when_timed;
                     })});
     verdict = "Max: evidence-failing; exit 1";
   }
@@ -393,7 +395,7 @@ TEST_CASE("narrowed runs of an edited kernel neither stand for the whole nor los
 
 TEST_CASE("a spec-only op with passing evidence is ready to promote") {
   const Proven library;
-  const report::Subject kernel{library.path("kernels/max.cu")};
+  const evidence::Subject kernel{library.path("kernels/max.cu")};
   library.record({.op = "Next", .subject = {"torch"}});
   library.record({.op = "Next", .subject = kernel, .alter = make_wrong});
   CHECK(library.verdict() == kPassed);

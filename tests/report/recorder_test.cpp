@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "base/files.hpp"
-#include "report/gate/evidence.hpp"
-#include "report/merge.hpp"
+#include "evidence/evidence.hpp"
+#include "evidence/merge.hpp"
 #include "report/saved.hpp"
 #include "report/verdict.hpp"
 #include "samples.hpp"
@@ -90,7 +90,7 @@ TEST_CASE("a whole run of an edited kernel leaves only its own record, a short l
   library.record({.device = test_gpu("Other GPU"), .alter = make_wrong});
   library.edit("kernels/larger.cuh", "a > b", "a >= b");
   library.record();
-  const report::Evidence evidence = report::read_evidence(library.path(kEvidence));
+  const evidence::Evidence evidence = evidence::read_evidence(library.path(kEvidence));
   REQUIRE(evidence.records.size() == 1);
   const std::string text = read_file(library.path(kEvidence));
   const std::size_t cases = evidence.records[0].entries.size();
@@ -105,10 +105,10 @@ TEST_CASE("the recorder refuses what would not be true of the kernel") {
   library.write("max.so", "built");
   const spec::SpecSet specs = spec::load({library.path("specs")});
   const spec::OpSpec& op = *specs.find("Max");
-  cases::Case item = report::required_cases(op).front();
+  cases::Case item = evidence::required_cases(op).front();
   report::CaseResult result = timed_case("Max", 0, "square", 10);
-  report::Recorder recorder(library.path("reports"), 0);
-  recorder.begin(op, report::subject_of(op));
+  evidence::Recorder recorder(library.path("reports"), 0);
+  recorder.begin(op, evidence::subject_of(op));
   const auto finding = [&] {
     recorder.add(item, result);
     const std::vector<Diagnostic> found = recorder.save(test_gpu());
@@ -134,18 +134,18 @@ TEST_CASE("the recorder refuses what would not be true of the kernel") {
   SECTION("a damaged file, which it keeps") {
     library.write(kEvidence, "{");
     CHECK_THAT(finding(), has("error: not recorded") && has("cut short"));
-    CHECK_THROWS_AS(recorder.begin(op, report::subject_of(op)), UsageError);
+    CHECK_THROWS_AS(recorder.begin(op, evidence::subject_of(op)), UsageError);
     CHECK(read_file(library.path(kEvidence)) == "{");
   }
 }
 
 TEST_CASE("an op's name cannot lead its evidence out of the folder") {
-  CHECK(report::evidence_file("reports", "../a b") == "reports/%2E%2E%2Fa%20b.evidence.json");
+  CHECK(evidence::evidence_file("reports", "../a b") == "reports/%2E%2E%2Fa%20b.evidence.json");
 }
 
 /// A result without what differs from run to run.
 std::string results_of(const std::vector<fs::path>& files) {
-  report::Report run = report::read_results(files);
+  report::Report run = evidence::read_results(files);
   for (report::CaseResult& result : run.cases) {
     result.cost = {};
     result.assessment = {};

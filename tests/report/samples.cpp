@@ -23,7 +23,7 @@ CaseResult passing(const spec::OpSpec& op, const cases::Case& item) {
           .workload = item.workload,
           .label = item.label,
           .dtype = item.dtype,
-          .status = report::Status::pass,
+          .status = Status::pass,
           .call = item.call,
           .outputs = {{binding.outputs.at(0)}},
           .predicted = binding.predicted,
@@ -59,8 +59,8 @@ void measure(CaseResult& result, double us, double bytes, double flops) {
 }
 
 void make_wrong(CaseResult& result) {
-  result.status = report::Status::fail;
-  result.code = "wrong-values";
+  result.status = Status::fail;
+  result.code = Code::wrong_values;
   result.reason = "3 of 64 elements are wrong";
   result.outputs.at(0).wrong_elements = 3;
   result.outputs.at(0).examples = {{{0, 7}, {1.5}, {0.25}, 0.001}};
@@ -68,9 +68,10 @@ void make_wrong(CaseResult& result) {
   result.assessment = {};
 }
 
-void make_skipped(CaseResult& result, const std::string& code) {
-  result.status = report::Status::skipped;
-  result.code = result.reason = code;
+void make_skipped(CaseResult& result, Code code) {
+  result.status = Status::skipped;
+  result.code = code;
+  result.reason = to_string(code);
 }
 
 CaseResult timed_case(const std::string& op, int workload, const std::string& label, double us) {
@@ -81,7 +82,7 @@ CaseResult timed_case(const std::string& op, int workload, const std::string& la
                     .workload = workload,
                     .label = label,
                     .dtype = Dtype::float16,
-                    .status = report::Status::pass,
+                    .status = Status::pass,
                     .call = Call{op, {input}},
                     .outputs = {{{"output", input.dtype, input.shape}}},
                     .predicted = Prediction{element_count(input.shape), 2 * byte_count(input)}};
@@ -92,7 +93,7 @@ CaseResult timed_case(const std::string& op, int workload, const std::string& la
 CaseResult generated_case(const std::string& op, const std::string& id) {
   return {.op = op,
           .id = id,
-          .status = report::Status::pass,
+          .status = Status::pass,
           .outputs = {{{"output", Dtype::float32, {8, 8}}}}};
 }
 
@@ -124,11 +125,11 @@ void Library::edit_spec(const std::string& from, const std::string& to) const {
 void Library::record(const Recording& recording) const {
   const spec::SpecSet specs = spec::load({path("specs")});
   const spec::OpSpec& op = *specs.find(recording.op);
-  report::Subject subject = recording.subject;
+  evidence::Subject subject = recording.subject;
   if (subject.kernel.empty()) subject.kernel = op.check.kernel;
-  report::Recorder recorder(path("reports"), recording.seed);
+  evidence::Recorder recorder(path("reports"), recording.seed);
   recorder.begin(op, subject);
-  for (const cases::Case& item : report::required_cases(op)) {
+  for (const cases::Case& item : evidence::required_cases(op)) {
     if (!recording.only(item)) continue;
     CaseResult result = passing(op, item);
     if (item.workload && recording.measured) measure(result, 10);

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "report/recorder.hpp"
+#include "evidence/recorder.hpp"
 #include "report/result.hpp"
 #include "support/support.hpp"
 
@@ -22,7 +22,7 @@ report::Device test_gpu(const std::string& name = "Test GPU");
 /// Gives the result a time, and counters that read these multiples of its prediction.
 void measure(report::CaseResult& result, double us, double bytes = 1, double flops = 1);
 void make_wrong(report::CaseResult& result);
-void make_skipped(report::CaseResult& result, const std::string& code);
+void make_skipped(report::CaseResult& result, Code code);
 
 /// A declared case that passed in `us`. Cases of one label have one shape.
 report::CaseResult timed_case(const std::string& op, int workload, const std::string& label,
@@ -35,7 +35,7 @@ report::Report run_of(std::vector<report::CaseResult> cases);
 struct Recording {
   std::string op = "Max";
   report::Device device = test_gpu();
-  report::Subject subject;  ///< The spec's where empty.
+  evidence::Subject subject;  ///< The spec's where empty.
   std::uint64_t seed = 0;
   bool measured = true;
   std::function<bool(const cases::Case&)> only = [](const cases::Case&) { return true; };

@@ -6,7 +6,7 @@
 
 #include "base/files.hpp"
 #include "base/json.hpp"
-#include "report/merge.hpp"
+#include "evidence/merge.hpp"
 #include "samples.hpp"
 
 namespace poolcheck::test {
@@ -163,7 +163,7 @@ TEST_CASE("compare fails on a new failure, a lost case or a slowdown, and on not
     after.cases[3].id = "other-ties";
     ends(0, "ties [case-replaced]");
     after.cases.push_back(before.cases[3]);
-    make_skipped(after.cases.back(), "unsupported");
+    make_skipped(after.cases.back(), Code::unsupported);
     ends(1, "ties [lost-case]");
     after = before;
     after.cases.erase(after.cases.begin() + 3);
@@ -178,7 +178,7 @@ TEST_CASE("compare fails on a new failure, a lost case or a slowdown, and on not
     ends(0, "1 time compared");
   }
   SECTION("skipped") {
-    make_skipped(after.cases[3], "unsupported");
+    make_skipped(after.cases[3], Code::unsupported);
     ends(1, "ties [lost-case]");
   }
   SECTION("a smaller shape under the same label") {

@@ -3,7 +3,7 @@ if(POOLCHECK_STATIC_ONLY)
   list(FILTER sources EXCLUDE REGEX "/reference_test\\.cpp$")
 else()
   # It needs no LibTorch, which would slow the start of every test.
-  list(APPEND sources ${PROJECT_SOURCE_DIR}/src/ref/spec_check/crashes.cpp)
+  list(APPEND sources ${PROJECT_SOURCE_DIR}/src/author/spec_check/crashes.cpp)
 endif()
 poolcheck_tests(spec SOURCES ${sources} LINK poolcheck_spec NEEDS product)
 target_compile_definitions(spec_tests PRIVATE POOLCHECK_PYTHON="${POOLCHECK_PYTHON}")

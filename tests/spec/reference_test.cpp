@@ -7,9 +7,9 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <csignal>
 
+#include "author/spec_check/crashes.hpp"
 #include "base/files.hpp"
 #include "base/json.hpp"
-#include "ref/spec_check/crashes.hpp"
 #include "spec/samples.hpp"
 #include "support/support.hpp"
 
@@ -145,7 +145,7 @@ TEST_CASE("a spec is not blamed for what LibTorch's own layer lacks") {
 }
 
 TEST_CASE("a call that crashes costs only itself") {
-  const auto crashes = ref::find_crashes(5, [](std::size_t step) {
+  const auto crashes = author::find_crashes(5, [](std::size_t step) {
     if (step == 1 || step == 4) std::raise(SIGKILL);
   });
   CHECK(crashes == std::map<std::size_t, int>{{1, SIGKILL}, {4, SIGKILL}});

@@ -5,12 +5,12 @@
 #include <map>
 
 #include "cases/case.hpp"
+#include "report/format.hpp"
 #include "report/page/plot.hpp"
 #include "report/printers.hpp"
-#include "report/prose.hpp"
+#include "report/summary.hpp"
 #include "report/table.hpp"
 #include "report/verdict.hpp"
-#include "report/words.hpp"
 
 namespace poolcheck::report {
 namespace {

@@ -9,10 +9,10 @@
 #include <set>
 #include <utility>
 
-#include "report/prose.hpp"
+#include "report/format.hpp"
+#include "report/summary.hpp"
 #include "report/table.hpp"
 #include "report/verdict.hpp"
-#include "report/words.hpp"
 
 namespace poolcheck::report {
 namespace {

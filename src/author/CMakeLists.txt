@@ -1,0 +1,1 @@
+poolcheck_libtorch_library(author LINK poolcheck_ref)

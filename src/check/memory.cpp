@@ -1,0 +1,79 @@
+#include "check/memory.hpp"
+
+#include <algorithm>
+
+#include "gpu/device.hpp"
+#include "harness/free_memory.hpp"
+#include "harness/layout.hpp"
+
+namespace poolcheck::check {
+namespace {
+
+/// Asking the system costs more than a case below this size does.
+constexpr double kSmallBytes = 256 << 20;
+
+struct Sizes {
+  double stored = 0;   ///< The bytes of every tensor, gaps and offsets included.
+  double redrawn = 0;  ///< The bytes of inputs that are drawn contiguous, then laid out.
+  double elements = 0;
+  double output_elements = 0;
+};
+
+Sizes sizes_of(const spec::Binding& binding) {
+  Sizes sizes;
+  for (const TensorDesc& input : binding.call.inputs) {
+    if (!input.present) continue;
+    sizes.stored += static_cast<double>(harness::span_bytes(input)) +
+                    static_cast<double>(input.storage_offset) * info(input.dtype).bytes;
+    sizes.elements += static_cast<double>(element_count(input.shape));
+    if (!input.strides.empty()) sizes.redrawn += static_cast<double>(byte_count(input));
+  }
+  for (const TensorDesc& output : binding.outputs) {
+    sizes.stored += static_cast<double>(byte_count(output));
+    sizes.output_elements += static_cast<double>(element_count(output.shape));
+  }
+  sizes.elements += sizes.output_elements;
+  return sizes;
+}
+
+/// The reference holds float64 copies, answers and bounds. LibTorch's works through a large case
+/// in slices; the user's function gets the whole.
+double reference_bytes(const Sizes& sizes, bool sliced) {
+  constexpr double kSliceBytes = 3e9;
+  const double whole = 48 * sizes.elements;
+  return sliced ? std::min(whole, kSliceBytes + 6 * sizes.output_elements) : whole;
+}
+
+double free_gpu_bytes(const Machine& machine, double needed) {
+  if (machine.why_no_baseline.empty() && static_cast<double>(gpu::free_bytes()) < needed) {
+    release_libtorch_cache();
+  }
+  return static_cast<double>(gpu::free_bytes());
+}
+
+}  // namespace
+
+void require_room_for(const Machine& machine, const Candidate& candidate,
+                      const spec::Binding& binding) {
+  const Sizes sizes = sizes_of(binding);
+  const bool python = dynamic_cast<const PythonHost*>(candidate.runner) != nullptr;
+  const bool returns_outputs = python || candidate.kernel == "torch";
+  double host = python ? sizes.stored : 0;
+  double device = 0;
+  (machine.why_no_baseline.empty() ? device : host) +=
+      sizes.stored +
+      std::max(sizes.redrawn, reference_bytes(sizes, candidate.reference_is_libtorch));
+  (machine.target.gpu ? device : host) += sizes.stored * (returns_outputs ? 3 : 1);
+  if (host > kSmallBytes) harness::require_room(host, harness::available_host_bytes(), "host");
+  if (device > kSmallBytes) harness::require_room(device, free_gpu_bytes(machine, device), "GPU");
+}
+
+bool is_large(const spec::Binding& binding) { return sizes_of(binding).stored > kSmallBytes; }
+
+void make_room_for_harness(const Machine& machine, const spec::Binding& binding) {
+  // Guarded copies, the streaming floor's buffers, and as much again for the kernel's scratch.
+  const double needed = 4 * sizes_of(binding).stored;
+  if (machine.target.gpu && needed > kSmallBytes) free_gpu_bytes(machine, needed);
+}
+
+}  // namespace poolcheck::check

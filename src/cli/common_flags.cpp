@@ -1,0 +1,73 @@
+#include "cli/common_flags.hpp"
+
+#include "spec/codes.hpp"
+
+namespace poolcheck::cli {
+namespace {
+
+template <class Rows>
+std::vector<std::string> names_in(const Rows& rows) {
+  std::vector<std::string> names;
+  names.reserve(rows.size());
+  for (const auto& row : rows) names.emplace_back(row.name);
+  return names;
+}
+
+}  // namespace
+
+Flags operator+(Flags left, const Flags& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
+Flag bind_flag(run::SpecOptions& specs) {
+  return {"--bind-shape-symbols", "", &specs.bind_shape_symbols,
+          "Let rooflines use shape symbols and output shapes"};
+}
+
+Flag ignore_flag(run::SpecOptions& specs) {
+  return {"--ignore", "CODE", &specs.ignored_codes,
+          "Drop the spec's findings with this code; repeats", names_in(spec::all_codes())};
+}
+
+Flag path_flag(run::SpecOptions& specs) {
+  return {"PATH", "PATH", &specs.paths,
+          "Spec files or folders (default: ./specs, else the installed specs)"};
+}
+
+Flag text_or_json_flag(std::string& format) {
+  return {"--format", "FORMAT", &format, "text (default) or json", {"text", "json"}};
+}
+
+Flags spec_flags(run::SpecOptions& specs) {
+  return {path_flag(specs),
+          {"--op", "OP", &specs.ops, "Only this op; repeats, and takes globs"},
+          bind_flag(specs)};
+}
+
+Flags filter_flags(run::CaseFilter& filter) {
+  return {
+      {"--workload", "LABEL", &filter.workloads, "Only this workload; repeats, and takes globs"},
+      {"--dtype", "DTYPE", &filter.dtypes, "Only this dtype; repeats", names_in(all_dtypes())}};
+}
+
+Flags output_flags(OutputOptions& output) {
+  std::vector<std::string> names;
+  for (const auto& [name, format] : report::formats()) names.push_back(name);
+  return {{"--format", "FORMAT", &output.format,
+           "What to print: text (default), json, github, markdown, junit, csv, html or svg", names},
+          {"--output", "FILE", &output.files,
+           "Also save it, as .json, .html, .md, .xml, .csv, .svg or .txt; repeats"}};
+}
+
+Flags kernel_flags(run::KernelOptions& kernel) {
+  return {
+      {"--kernel", "FILE[:SYMBOL]", &kernel.kernel,
+       "A .cu, .cpp, .so or .py kernel; or torch, or builtin (default: the spec's)"},
+      {"--reference", "FILE.py:FN", &kernel.reference, "A Python reference, in place of ref_api"},
+      {"--device", "DEVICE", &kernel.device, "auto (default), cpu, cuda, cuda:N or cuda:N,M"},
+      {"--timeout", "SECONDS", &kernel.timeout,
+       "When a case counts as hung (default: 60); large cases get more"}};
+}
+
+}  // namespace poolcheck::cli

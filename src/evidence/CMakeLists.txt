@@ -1,0 +1,1 @@
+poolcheck_library(evidence STATIC LINK poolcheck_report)

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "report/result.hpp"
+#include "spec/model.hpp"
+
+namespace poolcheck::evidence {
+
+struct GateSettings {
+  std::filesystem::path folder;  ///< Of the evidence.
+  bool allow_stale = false;
+  std::string run_command;  ///< `run` on the same specs: how the commands in messages begin.
+};
+
+/// Holds each op's `status` against its evidence. `errors` are those of validation.
+report::Report gate(const std::vector<const spec::OpSpec*>& ops,
+                    const std::vector<Diagnostic>& errors, const GateSettings& settings);
+
+/// Warnings for what an earlier revision of an op promised and `now` does not.
+std::vector<Diagnostic> lost_since(const spec::OpSpec& base, const spec::SpecSet& now);
+
+}  // namespace poolcheck::evidence

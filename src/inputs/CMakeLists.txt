@@ -1,0 +1,1 @@
+poolcheck_libtorch_library(inputs LINK poolcheck_ref)

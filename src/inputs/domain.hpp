@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/params.hpp"
+#include "ref/tensors.hpp"
+
+namespace poolcheck::inputs {
+
+/// Changes in place the drawn values for which the op `name` has no answer that every right kernel
+/// gives: an integer divisor of zero, an index out of range, a factor whose square overflows.
+void keep_in_domain(const std::string& name, const Call& call, const Tensors& inputs);
+
+}  // namespace poolcheck::inputs

@@ -1,0 +1,1 @@
+poolcheck_libtorch_library(judge LINK poolcheck_ref)

@@ -1,0 +1,308 @@
+#include "report/summary.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "cases/case.hpp"
+#include "report/format.hpp"
+#include "report/table.hpp"
+#include "report/verdict.hpp"
+
+namespace poolcheck::report {
+namespace {
+
+std::string unless_zero(std::size_t count, std::string text) {
+  return count > 0 ? std::move(text) : "";
+}
+
+void remark_on_skips(const Report& report, std::vector<std::string>& remarks) {
+  struct Skips {
+    std::size_t count = 0;
+    std::vector<std::string> ops;
+    std::string reason;
+    bool reasons_differ = false;
+  };
+  std::map<std::string, Skips> by_code;
+  for (const CaseResult& result : report.cases) {
+    if (result.status != Status::skipped) continue;
+    Skips& skips = by_code[std::string(to_string(result.code))];
+    if (skips.count++ == 0) skips.reason = result.reason;
+    skips.reasons_differ |= skips.reason != result.reason;
+    if (std::ranges::count(skips.ops, result.op) == 0) skips.ops.push_back(result.op);
+  }
+  for (const auto& [code, skips] : by_code) {
+    const std::string what =
+        join({fmt::format("Skipped {} of {}", counted(skips.count, "case"), some_of(skips.ops)),
+              code.empty() ? "" : "(" + code + ")"},
+             " ");
+    remarks.push_back(join({what, skips.reason}, skips.reasons_differ ? ", such as: " : ": "));
+  }
+}
+
+void remark_on_missing_readings(const Report& report, std::vector<std::string>& remarks) {
+  using Lack = std::pair<std::string, std::string>;  // The reason, and what it kept from us.
+  std::map<Lack, std::size_t> lacks;
+  std::size_t measurable = 0;
+  for (const CaseResult& result : report.cases) {
+    if (result.status != Status::pass || (!result.workload && !result.cost.time)) continue;
+    ++measurable;
+    const cost::Cost& cost = result.cost;
+    std::map<std::string, std::vector<std::string>> by_reason;
+    if (!cost.time) by_reason[cost.why_no_time].emplace_back("time");
+    if (cost.time && !cost.baseline)
+      by_reason[cost.why_no_baseline].emplace_back("LibTorch's time");
+    if (!measured_flops(result)) by_reason[cost.counters.why_no_arithmetic].emplace_back("FLOPs");
+    if (!measured_bytes(result)) by_reason[cost.counters.why_no_traffic].emplace_back("bytes");
+    for (const auto& [reason, readings] : by_reason) ++lacks[{reason, join(readings, ", ")}];
+  }
+  for (const auto& [lack, count] : lacks) {
+    const std::string scope = count == measurable ? "" : " in " + counted(count, "case");
+    remarks.push_back(
+        join({fmt::format("Not measured{}: {}", scope, lack.second), lack.first}, ". Reason: "));
+  }
+}
+
+std::string count_diagnostics(const Report& report) {
+  std::vector<std::string> parts;
+  for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
+    const auto count = std::ranges::count(report.diagnostics, severity, &Diagnostic::severity);
+    parts.push_back(unless_zero(count, counted(count, name(severity))));
+  }
+  return join(parts, ", ");
+}
+
+std::string count_subjects(const Report& report) {
+  if (report.command == "validate") return counted(report.ops_checked, "op") + " checked";
+  if (report.command == "gate") {
+    const auto implemented = std::ranges::count(report.ops, "implemented", &OpVerdict::status);
+    return fmt::format("{} implemented, {} spec-only", counted(implemented, "op"),
+                       std::ssize(report.ops) - implemented);
+  }
+  if (report.command == "compare") {
+    const auto count = [&](const char* verdict) {
+      return std::ranges::count(report.changes, verdict, &TimeChange::verdict);
+    };
+    const std::string cases = counted(report.cases_compared, "case") + " in both runs; ";
+    if (report.changes.empty()) return cases + "no times compared";
+    return fmt::format("{}{} compared, {} slower, {} faster", cases,
+                       counted(report.changes.size(), "time"), count("slower"), count("faster"));
+  }
+  const auto good = std::ranges::count_if(report.cases, passed);
+  const auto bad = std::ranges::count_if(report.cases, failed);
+  const auto skipped = std::ssize(report.cases) - good - bad;
+  return join({counted(good, "case") + (runs_kernels(report) ? " passed" : " predicted"),
+               unless_zero(bad, fmt::format("{} failed", bad)),
+               unless_zero(skipped, fmt::format("{} skipped", skipped))},
+              ", ");
+}
+
+std::string describe_mismatches(const OutputResult& output) {
+  std::string text = fmt::format("{} wrong in {}, {}", counted(output.wrong_elements, "element"),
+                                 output.tensor.name, type_and_shape(output.tensor));
+  for (const Mismatch& example : output.examples) {
+    text += fmt::format(
+        "\nat [{}]: expected {}, got {}, {}", fmt::join(example.index, ", "),
+        to_string(example.expected), to_string(example.actual),
+        example.bound > 0 ? fmt::format("bound {:.3g}", example.bound) : "must be exact");
+  }
+  return text;
+}
+
+/// The geometric mean of another time over the kernel's, and how many passing cases have both.
+std::pair<double, std::size_t> mean_ratio(const Report& report,
+                                          std::optional<cost::Timing> cost::Cost::* other) {
+  double logs = 0;
+  std::size_t count = 0;
+  for (const CaseResult& result : report.cases) {
+    const auto& theirs = result.cost.*other;
+    const auto& ours = result.cost.time;
+    if (passed(result) && theirs && ours && theirs->median_us > 0 && ours->median_us > 0) {
+      logs += std::log(theirs->median_us / ours->median_us);
+      ++count;
+    }
+  }
+  return {std::exp(logs / std::max(static_cast<double>(count), 1.0)), count};
+}
+
+}  // namespace
+
+std::string device_line(const Report& report) {
+  if (!report.device) return "";
+  std::vector<std::string> parts{fmt::format("{} ({})", report.device->name, report.device->kind)};
+  for (const auto& [what, version] : report.device->versions) {
+    if (!version.empty()) parts.push_back(fmt::format("{} {}", what, version));
+  }
+  return join(parts, ", ");
+}
+
+std::vector<std::string> remarks(const Report& report) {
+  std::vector<std::string> result;
+  remark_on_skips(report, result);
+  if (report.command == "run") remark_on_missing_readings(report, result);
+  if (report.shard) {
+    result.push_back(fmt::format("This is shard {} of {}; `poolcheck report` merges the shards.",
+                                 report.shard->index, report.shard->count));
+  }
+  if (report.interrupted) result.emplace_back("Interrupted: only the finished cases are shown.");
+  if (executed_nothing(report)) result.emplace_back("No case was executed.");
+  return result;
+}
+
+std::vector<Headline> headlines(const Report& report) {
+  std::vector<Headline> result;
+  const auto over = [](std::size_t count) {
+    return count > 1 ? fmt::format(" (geometric mean of {} cases)", count) : "";
+  };
+  if (const auto [mean, count] = mean_ratio(report, &cost::Cost::baseline); count > 0) {
+    result.push_back({rounded(mean) + "×", "LibTorch's speed" + over(count)});
+  }
+  if (const auto [mean, count] = mean_ratio(report, &cost::Cost::floor); count > 0) {
+    result.push_back(
+        {fmt::format("{:.0f}%", mean * 100), "of the streaming floor's speed" + over(count)});
+  }
+  std::size_t judged = 0;
+  std::size_t matching = 0;
+  for (const CaseResult& item : report.cases) {
+    judged += item.assessment.bytes.has_value();
+    matching += item.assessment.bytes == cost::BytesVerdict::match;
+  }
+  if (judged > 0) {
+    result.push_back(
+        {fmt::format("{} of {}", matching, judged), "measured cases move the predicted bytes"});
+  }
+  return result;
+}
+
+std::string summary(const Report& report) {
+  return fmt::format("{}: {}", exit_status(report) == ExitStatus::passed ? "passed" : "FAILED",
+                     join({count_subjects(report), count_diagnostics(report)}, "; "));
+}
+
+std::string short_title(const CaseResult& result) {
+  // A generated case shares its label with others, and with the workload whose shape it has.
+  if (!result.workload || result.label.empty()) return result.id;
+  return fmt::format("{} {}", result.label, info(result.dtype).name);
+}
+
+std::string case_title(const CaseResult& result) {
+  return join({result.op, short_title(result)}, " ");
+}
+
+std::string case_outcome(const CaseResult& result) {
+  const std::string status(name(result.status));
+  const std::string code(to_string(result.code));
+  return join({status, code == status ? "" : code}, ": ");
+}
+
+std::vector<Detail> explain(const CaseResult& result) {
+  std::vector<Detail> details{{"reason", result.reason},
+                              {"call", result.call ? cases::describe(*result.call) : ""},
+                              {"kernel", join({result.kernel, result.path}, ", path ")}};
+  for (const OutputResult& output : result.outputs) {
+    if (output.wrong_elements > 0) details.push_back({"values", describe_mismatches(output)});
+  }
+  details.push_back({"why", result.assessment.why});
+  details.push_back({"smallest", result.smallest});
+  details.push_back({"saved as", result.replay_file});
+  details.push_back({std::string(kRerunLabel), result.rerun});
+  std::erase_if(details, [](const Detail& detail) { return detail.text.empty(); });
+  return details;
+}
+
+std::string explanation(const CaseResult& result) {
+  std::vector<std::string> parts;
+  for (const auto& [label, text] : explain(result)) {
+    parts.push_back(fmt::format("{}: {}", label, fmt::join(lines(text), "\n  ")));
+  }
+  return join(parts, "\n");
+}
+
+std::vector<FailureKind> failure_kinds(const Report& report) {
+  constexpr std::size_t kExplained = 2;
+  constexpr std::size_t kNamed = 8;
+  std::vector<std::vector<const CaseResult*>> groups;
+  std::map<std::pair<std::string, std::string>, std::size_t> group_of;
+  for (const CaseResult& result : report.cases) {
+    if (!failed(result)) continue;
+    const auto [entry, added] =
+        group_of.try_emplace({result.op, std::string(to_string(result.code))}, groups.size());
+    if (added) groups.emplace_back();
+    groups[entry->second].push_back(&result);
+  }
+  std::vector<FailureKind> kinds;
+  for (const auto& group : groups) {
+    FailureKind& kind = kinds.emplace_back();
+    std::vector<std::string> others;
+    for (const CaseResult* result : group) {
+      // A compiler's error is the reason of every case of its op.
+      const bool repeats = !kind.explained.empty() && result->reason == group.front()->reason;
+      const bool new_smallest =
+          !result->smallest.empty() &&
+          std::ranges::count(kind.explained, result->smallest, &CaseResult::smallest) == 0;
+      if (new_smallest || (kind.explained.size() < kExplained && !repeats)) {
+        kind.explained.push_back(result);
+      } else {
+        kind.rest.push_back(result);
+        others.push_back(short_title(*result));
+      }
+    }
+    if (others.empty()) continue;
+    kind.others =
+        fmt::format("{} of {} ended the same way ({}): {}", counted(others.size(), "more case"),
+                    group.front()->op, case_outcome(*group.front()), some_of(others, kNamed));
+  }
+  return kinds;
+}
+
+/// Ops that share an anchor share its mistakes.
+static std::vector<Diagnostic> once_for_each_place(const std::vector<Diagnostic>& all) {
+  std::vector<Diagnostic> findings;
+  std::map<std::string, std::size_t> positions;
+  for (const Diagnostic& found : all) {
+    const std::string key =
+        fmt::format("{} {} {}", place_of(found.location), found.code, found.message);
+    const auto [known, is_new] = positions.try_emplace(key, findings.size());
+    if (is_new || found.source_line.empty()) {
+      findings.push_back(found);
+    } else {
+      findings[known->second].op += ", " + found.op;
+    }
+  }
+  return findings;
+}
+
+std::vector<Diagnostic> readable_findings(const Report& report) {
+  constexpr std::size_t kOften = 6;
+  std::map<std::string, std::size_t> notes;
+  for (const Diagnostic& found : report.diagnostics) {
+    if (found.severity == Severity::note) ++notes[found.code];
+  }
+  std::vector<Diagnostic> findings = once_for_each_place(report.diagnostics);
+  const auto rest = std::stable_partition(findings.begin(), findings.end(), [&](const auto& found) {
+    return found.severity == Severity::note && notes[found.code] >= kOften;
+  });
+  std::set<std::string> fixes;
+  for (auto note = findings.begin(); note != rest; ++note) {
+    note->source_line.clear();
+    if (!fixes.insert(note->fix).second) note->fix.clear();
+  }
+  return findings;
+}
+
+std::string message_of(const Diagnostic& diagnostic) {
+  const bool named = diagnostic.op.empty() || diagnostic.message.starts_with(diagnostic.op + ' ');
+  return named ? diagnostic.message : diagnostic.op + ": " + diagnostic.message;
+}
+
+std::string place_of(const Location& location) {
+  if (location.file.empty() || location.line <= 0) return location.file;
+  if (location.column <= 0) return fmt::format("{}:{}", location.file, location.line);
+  return fmt::format("{}:{}:{}", location.file, location.line, location.column);
+}
+
+}  // namespace poolcheck::report

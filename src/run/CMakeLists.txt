@@ -1,0 +1,1 @@
+poolcheck_library(run STATIC LINK poolcheck_evidence Threads::Threads)

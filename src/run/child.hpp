@@ -1,0 +1,76 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <filesystem>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace poolcheck::run {
+
+using Seconds = std::chrono::duration<double>;
+
+/// The child died or did not answer in time. It has been ended, with all that it started.
+class ChildLost : public std::runtime_error {
+ public:
+  ChildLost(const std::string& message, bool hung) : std::runtime_error(message), hung_(hung) {}
+  [[nodiscard]] bool hung() const { return hung_; }
+
+ private:
+  bool hung_;
+};
+
+/// An owned file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept;
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+/// A program that answers each line on its descriptor 3 with one line. Neither it nor any process
+/// that it starts outlives this object, or this process, however that ends.
+class Child {
+ public:
+  /// Throws Unavailable if the program cannot start.
+  explicit Child(const std::filesystem::path& program);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  /// Throws ChildLost or Interrupted.
+  std::string exchange(const std::string& line, Seconds limit);
+
+  /// The last lines that it printed during the latest exchange.
+  [[nodiscard]] std::string output_tail() const;
+  [[nodiscard]] bool running() const { return group_ != 0; }
+  /// Its resident memory, or 0 once it has ended.
+  [[nodiscard]] std::size_t resident_bytes() const;
+  void kill();
+
+ private:
+  /// Waits a moment, then moves what bytes it can each way. True if some reply came.
+  bool pump(std::string_view& unsent, std::string& reply);
+  void read_output();
+  /// Its wait status, once it has ended.
+  std::optional<int> ended();
+
+  Descriptor lifeline_;
+  Descriptor socket_;
+  Descriptor output_;
+  pid_t group_ = 0;
+  pid_t process_ = 0;
+  std::string printed_;
+};
+
+}  // namespace poolcheck::run

@@ -1,0 +1,1 @@
+poolcheck_tests(judge LINK poolcheck_judge poolcheck_inputs)

@@ -1,1 +1,0 @@
-poolcheck_tests(ref LINK poolcheck_ref)
