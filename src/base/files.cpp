@@ -32,7 +32,8 @@ void write_file_atomically(const fs::path& path, std::string_view content) {
   const fs::path draft = fmt::format("{}.{}.tmp", path.string(), gettid());
   if (!error) {
     std::ofstream file(draft, std::ios::binary);
-    file << content << std::flush;
+    file << content;
+    file.close();
     if (!file) error.assign(errno, std::generic_category());
   }
   if (!error) fs::rename(draft, path, error);
@@ -41,6 +42,18 @@ void write_file_atomically(const fs::path& path, std::string_view content) {
     fs::remove(draft, error);
     throw UsageError(fmt::format("cannot write {}: {}", path.string(), cause));
   }
+}
+
+void write_new_file(const fs::path& path, std::string_view content) {
+  std::error_code error;
+  const bool taken =
+      fs::exists(path, error) &&
+      !(fs::is_regular_file(path) && (fs::is_empty(path) || read_file(path) == content));
+  if (taken) {
+    throw UsageError(fmt::format("{} exists, and is left as it is; remove it or give another name",
+                                 path.string()));
+  }
+  write_file_atomically(path, content);
 }
 
 fs::path cache_dir() {

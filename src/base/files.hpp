@@ -12,6 +12,10 @@ std::string read_file(const std::filesystem::path& path);
 /// Readers see the old file or the whole new one. Makes the folder. Throws UsageError.
 void write_file_atomically(const std::filesystem::path& path, std::string_view content);
 
+/// As `write_file_atomically`, but it replaces nothing: throws UsageError if the path already holds
+/// other content. An empty file, as `mktemp` makes, may be filled.
+void write_new_file(const std::filesystem::path& path, std::string_view content);
+
 /// $POOLCHECK_CACHE, else $XDG_CACHE_HOME/poolcheck, else ~/.cache/poolcheck.
 std::filesystem::path cache_dir();
 

@@ -327,6 +327,18 @@ std::string gravest(const std::vector<Diagnostic>& findings) {
 
 }  // namespace
 
+bool is_current(const spec::OpSpec& op, const Subject& subject, const std::filesystem::path& folder,
+                bool cpu_counts) {
+  const GateSettings settings{folder};
+  Evidence evidence = read_evidence(folder, op.name);
+  for (Record& record : evidence.records) {
+    if (cpu_counts) record.device.kind = "cuda";
+  }
+  OpCheck check(op, settings);
+  check.hear(evidence, subject);
+  return check.passes();
+}
+
 report::Report gate(const std::vector<const spec::OpSpec*>& ops,
                     const std::vector<Diagnostic>& errors, const GateSettings& settings) {
   report::Report report{.command = "gate", .diagnostics = errors};

@@ -2,9 +2,11 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/precision.hpp"
 #include "cases/case.hpp"
 #include "spec/model.hpp"
 
@@ -14,6 +16,8 @@ namespace poolcheck::evidence {
 struct Subject {
   std::string kernel;
   std::string reference;  ///< Empty for LibTorch.
+  /// `--precision`. A stamp keeps it only if it is looser than the spec's.
+  std::optional<Precision> precision;
 
   bool operator==(const Subject&) const = default;
 };

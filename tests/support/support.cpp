@@ -9,6 +9,9 @@ namespace poolcheck::test {
 
 namespace fs = std::filesystem;
 
+// Tests run side by side, so each has one worker unless it asks for more.
+const int kOneWorker = setenv("POOLCHECK_JOBS", "1", /*replace=*/0);
+
 fs::path source_dir() { return POOLCHECK_SOURCE_DIR; }
 
 fs::path build_dir() { return install_root(); }
