@@ -65,6 +65,13 @@ Flags kernel_flags(run::KernelOptions& kernel) {
       {"--kernel", "FILE[:SYMBOL]", &kernel.kernel,
        "A .cu, .cpp, .so or .py kernel; or torch, or builtin (default: the spec's)"},
       {"--reference", "FILE.py:FN", &kernel.reference, "A Python reference, in place of ref_api"},
+      {"--precision",
+       "LEVEL",
+       &kernel.precision,
+       "The loosest arithmetic to accept: float32, tf32, mixed, native or fp8",
+       {kPrecisionNames.begin(), kPrecisionNames.end()}},
+      {"--backward", "", &kernel.backward,
+       "Also check a Python kernel's gradients, and time its backward pass"},
       {"--device", "DEVICE", &kernel.device, "auto (default), cpu, cuda, cuda:N or cuda:N,M"},
       {"--timeout", "SECONDS", &kernel.timeout,
        "When a case counts as hung (default: 60); large cases get more"}};

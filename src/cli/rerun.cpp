@@ -45,6 +45,8 @@ CommandLine& CommandLine::kernel_options(const run::KernelOptions& options) {
   const run::KernelOptions defaults;
   return option("--kernel", options.kernel)
       .option("--reference", options.reference)
+      .option("--precision", options.precision)
+      .flag("--backward", options.backward)
       .option("--device", options.device, defaults.device)
       .option("--timeout", fmt::to_string(options.timeout), fmt::to_string(defaults.timeout));
 }

@@ -40,6 +40,30 @@ static void from_json(const Json& json, Provenance& loaded) {
   take(json, "flags", loaded.flags);
 }
 
+static void to_json(Json& json, const TimeComparison& comparison) {
+  json = {{"time_us", comparison.time.median_us}, {"spread_us", comparison.time.spread_us},
+          {"samples", comparison.time.samples},   {"speedup", comparison.speedup},
+          {"noise_us", comparison.noise_us},      {"verdict", comparison.verdict}};
+}
+
+static void from_json(const Json& json, TimeComparison& comparison) {
+  json.at("time_us").get_to(comparison.time.median_us);
+  json.at("spread_us").get_to(comparison.time.spread_us);
+  json.at("samples").get_to(comparison.time.samples);
+  json.at("speedup").get_to(comparison.speedup);
+  json.at("noise_us").get_to(comparison.noise_us);
+  json.at("verdict").get_to(comparison.verdict);
+}
+
+static void to_json(Json& json, const SweepPoint& point) {
+  json = {{"name", point.name}, {"value", point.value}};
+}
+
+static void from_json(const Json& json, SweepPoint& point) {
+  json.at("name").get_to(point.name);
+  json.at("value").get_to(point.value);
+}
+
 static void read_precision(const Json& json, const char* key, std::optional<Precision>& level) {
   if (!json.value(key, Json()).is_null()) level = parse<Precision>(kPrecisionNames, json, key);
 }
@@ -72,6 +96,10 @@ void to_json(Json& json, const CaseResult& result) {
   put_if_set(json, "replay_file", result.replay_file);
   if (!result.phase_seconds.empty()) json["phase_seconds"] = result.phase_seconds;
   if (result.loaded) json["loaded"] = *result.loaded;
+  put_if_set(json, "kernel_index", result.kernel_index);
+  put_if_set(json, "comparison", result.comparison);
+  put_if_set(json, "sweep", result.sweep);
+  put_if_set(json, "backward", result.backward);
 }
 
 void from_json(const Json& json, CaseResult& result) {
@@ -105,6 +133,10 @@ void from_json(const Json& json, CaseResult& result) {
   take(json, "loaded", result.loaded);
   take(json, "smallest", result.smallest);
   take(json, "replay_file", result.replay_file);
+  take(json, "kernel_index", result.kernel_index);
+  take(json, "comparison", result.comparison);
+  take(json, "sweep", result.sweep);
+  take(json, "backward", result.backward);
 }
 
 void to_json(Json& json, const Device& device) {

@@ -30,6 +30,20 @@ struct Provenance {
   std::vector<std::string> flags;               ///< The compiler's, with no path of this machine.
 };
 
+/// A kernel's time beside the first kernel's, from samples that they took in turns.
+struct TimeComparison {
+  cost::Timing time;
+  double speedup = 1;  ///< The first kernel's time over this one's.
+  double noise_us = 0;
+  std::string verdict;  ///< `faster`, `slower` or `same`; `baseline` for the first kernel.
+};
+
+/// A case's place in a `--sweep`.
+struct SweepPoint {
+  std::string name;
+  Literal value;
+};
+
 struct CaseResult {
   std::string op;
   std::string id;
@@ -58,6 +72,11 @@ struct CaseResult {
   std::string replay_file;  ///< Where that call is saved.
   std::map<std::string, double> phase_seconds;  ///< Where the worker's time went.
   std::optional<Provenance> loaded;             ///< Set where it has grown since the last result.
+  std::optional<int> kernel_index;              ///< Among several `--kernel` flags, from 0.
+  std::optional<TimeComparison> comparison;
+  std::optional<SweepPoint> sweep;
+  bool backward =
+      false;  ///< `--backward`: gradients were checked, and the cost is the backward pass's.
 };
 
 struct Device {

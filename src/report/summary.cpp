@@ -183,6 +183,11 @@ std::string summary(const Report& report) {
                      join({count_subjects(report), count_diagnostics(report)}, "; "));
 }
 
+std::string kernel_name(const CaseResult& result) {
+  if (!result.kernel_index) return result.kernel;
+  return fmt::format("{}: {}", *result.kernel_index + 1, result.kernel);
+}
+
 std::string short_title(const CaseResult& result) {
   // A generated case shares its label with others, and with the workload whose shape it has.
   if (!result.workload || result.label.empty()) return result.id;

@@ -32,6 +32,8 @@ struct Detail {
 };
 inline constexpr std::string_view kRerunLabel = "rerun";
 
+/// The kernel as `--kernel` names it; in a run of several, led by its number: "2: fast.cu".
+std::string kernel_name(const CaseResult& result);
 /// "resnet-stem float16", or a generated case's id.
 std::string short_title(const CaseResult& result);
 /// "MaxPool2dFwdOp resnet-stem float16".

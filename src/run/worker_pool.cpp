@@ -70,6 +70,8 @@ WorkerPool::WorkerPool(const KernelOptions& options, WorkerOptions worker,
                        const std::vector<Job>& jobs) {
   const std::vector<std::string> devices = parse_devices(options.device, worker.measure != "none");
   if (std::ranges::none_of(jobs, &Job::runnable)) return;
+  worker.precision = parse_precision(options.precision);
+  worker.backward = options.backward;
   std::vector<std::future<std::unique_ptr<Supervisor>>> starting;
   for (const std::string& device : devices) {
     worker.device = device;

@@ -21,6 +21,8 @@ struct KernelOptions {
   std::string reference;
   std::string device = "auto";
   double timeout = kDefaultTimeout;  ///< Seconds.
+  std::string precision;             ///< A level's name; empty for the spec's.
+  bool backward = false;
 };
 
 /// A task and how it ended.
