@@ -1,0 +1,1 @@
+"""Checks a kernel against its reference, from Python."""

@@ -1,0 +1,1 @@
+"""The Python half of `poolcheck init --from`: it reads a problem and traces it."""
