@@ -17,6 +17,8 @@ void prepare_streams() {
   // A reader that leaves early must not cost the verdict or the evidence. Unlike SIG_IGN, a handler
   // is not inherited by the worker.
   std::signal(SIGPIPE, [](int /*signal*/) {});
+  // Past `ulimit -f` a write then fails, and is reported.
+  std::signal(SIGXFSZ, [](int /*signal*/) {});
   // Else a worker's socket would take a closed stream's number, and be sent the progress.
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);

@@ -31,6 +31,18 @@ bool is_plain(std::string_view text) {
   return std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; });
 }
 
+/// A report shows a tab or a stray byte as an escape, which between plain quotes would paste as
+/// other text. `$'...'` has the shell read escapes.
+std::string escaped_word(std::string_view text) {
+  std::string result = "$'";
+  for (const char byte : text) {
+    const bool plain = byte >= ' ' && byte <= '~' && byte != '\'' && byte != '\\';
+    result +=
+        plain ? std::string(1, byte) : fmt::format("\\{:03o}", static_cast<unsigned char>(byte));
+  }
+  return result + "'";
+}
+
 }  // namespace
 
 std::vector<Glyph> glyphs(std::string_view text) {
@@ -132,6 +144,7 @@ std::string shell_word(std::string_view text) {
     return std::isalnum(byte) != 0 || std::string_view("_-+./:,@").find(byte) != std::string::npos;
   };
   if (!text.empty() && std::ranges::all_of(text, needs_no_quotes)) return std::string(text);
+  if (printable(text) != text) return escaped_word(text);
   std::string result = "'";
   for (const char byte : text) result += byte == '\'' ? "'\\''" : std::string(1, byte);
   return result + "'";
@@ -170,6 +183,10 @@ std::string abbreviated(double value, bool keep_zeros) {
     prefixes.remove_prefix(1);
   }
   return (keep_zeros ? rounded(value) : fmt::format("{:.3g}", value)) + prefixes.front();
+}
+
+std::string in_ulps(double ulps) {
+  return (ulps < 1e5 ? rounded(ulps) : fmt::format("{:.2g}", ulps)) + " ulps";
 }
 
 std::string type_and_shape(const TensorDesc& tensor) {

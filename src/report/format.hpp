@@ -45,6 +45,8 @@ std::string counted(std::size_t count, std::string_view noun);
 std::string rounded(double value);
 /// 491904 is 492k, and 2000 is 2k or 2.00k.
 std::string abbreviated(double value, bool keep_zeros = false);
+/// "0.50 ulps", "3.1e+07 ulps": an error in units of the last place.
+std::string in_ulps(double ulps);
 /// `float16 [2, 64, 7, 7]`.
 std::string type_and_shape(const TensorDesc& tensor);
 

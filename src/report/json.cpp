@@ -32,12 +32,14 @@ std::string_view name(Severity severity) {
 
 static void to_json(Json& json, const Provenance& loaded) {
   json = {{"files", loaded.files}, {"packages", loaded.packages}, {"flags", loaded.flags}};
+  put_if_set(json, "kernel_is_reference", loaded.kernel_is_reference);
 }
 
 static void from_json(const Json& json, Provenance& loaded) {
   take(json, "files", loaded.files);
   take(json, "packages", loaded.packages);
   take(json, "flags", loaded.flags);
+  take(json, "kernel_is_reference", loaded.kernel_is_reference);
 }
 
 static void to_json(Json& json, const TimeComparison& comparison) {
@@ -159,12 +161,14 @@ static void to_json(Json& json, const Shard& shard) {
   json["index"] = shard.index;
   json["count"] = shard.count;
   json["plan"] = shard.plan;
+  put_if_set(json, "loaded", shard.loaded);
 }
 
 static void from_json(const Json& json, Shard& shard) {
   json.at("index").get_to(shard.index);
   json.at("count").get_to(shard.count);
   json.at("plan").get_to(shard.plan);
+  take(json, "loaded", shard.loaded);
   if (shard.index < 1 || shard.index > shard.count) {
     throw std::invalid_argument("there is no shard " + dump(json));
   }
@@ -214,6 +218,7 @@ void to_json(Json& json, const Report& report) {
   put(json, "device", report.device);
   put_if_set(json, "shard", report.shard);
   put_if_set(json, "interrupted", report.interrupted);
+  put_if_set(json, "cases_not_reached", report.cases_not_reached);
   put_if_set(json, "strict", report.strict);
   put_if_set(json, "ops_checked", report.ops_checked);
   put_if_set(json, "cases_compared", report.cases_compared);
@@ -229,6 +234,7 @@ void from_json(const Json& json, Report& report) {
   take(json, "device", report.device);
   take(json, "shard", report.shard);
   take(json, "interrupted", report.interrupted);
+  take(json, "cases_not_reached", report.cases_not_reached);
   take(json, "strict", report.strict);
   take(json, "ops_checked", report.ops_checked);
   take(json, "cases_compared", report.cases_compared);

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "report/format.hpp"
+#include "report/phase_table.hpp"
 #include "report/printers.hpp"
 #include "report/summary.hpp"
 #include "report/table.hpp"
@@ -76,7 +77,8 @@ std::string cases_markdown(const Table& table) {
   for (const Table::Group& group : table.groups) {
     rows += group.rows.size();
     if (group.footer.text.empty()) continue;
-    footers += fmt::format("- **{}**: {}\n", inline_text(group.name), group.footer.text);
+    footers +=
+        fmt::format("- **{}**: {}\n", inline_text(group.name), inline_text(group.footer.text));
   }
   const std::string body = table_markdown(table) + (footers.empty() ? "" : footers + '\n');
   return rows <= kMostUnfolded
@@ -97,6 +99,7 @@ std::string render_markdown(const Report& report) {
   for (const std::string& remark : remarks(report)) list += "- " + inline_text(remark) + '\n';
   if (!list.empty()) out += list + '\n';
   out += cases_markdown(table_of(report, Medium::page));
+  out += cases_markdown(phase_table(report));
 
   std::string findings;
   for (const Diagnostic& diagnostic : readable_findings(report)) {

@@ -28,6 +28,7 @@ struct Provenance {
   std::vector<std::string> files;               ///< Absolute. None is of an installed package.
   std::map<std::string, std::string> packages;  ///< Each installed package's version.
   std::vector<std::string> flags;               ///< The compiler's, with no path of this machine.
+  bool kernel_is_reference = false;             ///< Both names lead to one function.
 };
 
 /// A kernel's time beside the first kernel's, from samples that they took in turns.
@@ -92,6 +93,7 @@ struct Shard {
   /// The same for the shards of one run and for no others: a `fingerprint` of every case of the
   /// whole run, with its op's fingerprint, its kernel's sources and its seed.
   std::string plan;
+  std::map<std::string, std::string> loaded;  ///< "OP FILE" to each loaded file's fingerprint.
 };
 
 /// What `gate` found of one op.
@@ -119,9 +121,10 @@ struct Report {
   std::optional<Device> device;
   std::optional<Shard> shard;
   bool interrupted = false;
-  bool strict = false;     ///< `--strict` was given.
-  int ops_checked = 0;     ///< For the summary of `validate`.
-  int cases_compared = 0;  ///< Those that both runs of `compare` executed.
+  int cases_not_reached = 0;  ///< Because it was interrupted.
+  bool strict = false;        ///< `--strict` was given.
+  int ops_checked = 0;        ///< For the summary of `validate`.
+  int cases_compared = 0;     ///< Those that both runs of `compare` executed.
   std::vector<Diagnostic> diagnostics;
   std::vector<CaseResult> cases;
   std::vector<OpVerdict> ops;       ///< From `gate`.

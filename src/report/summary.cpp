@@ -8,8 +8,8 @@
 #include <map>
 #include <set>
 
-#include "cases/case.hpp"
 #include "report/format.hpp"
+#include "report/run_columns.hpp"
 #include "report/table.hpp"
 #include "report/verdict.hpp"
 
@@ -20,6 +20,7 @@ std::string unless_zero(std::size_t count, std::string text) {
   return count > 0 ? std::move(text) : "";
 }
 
+/// One remark for each code. Waivers are the spec's own choice, so each reason gets its own.
 void remark_on_skips(const Report& report, std::vector<std::string>& remarks) {
   struct Skips {
     std::size_t count = 0;
@@ -27,21 +28,39 @@ void remark_on_skips(const Report& report, std::vector<std::string>& remarks) {
     std::string reason;
     bool reasons_differ = false;
   };
-  std::map<std::string, Skips> by_code;
+  std::map<std::pair<std::string_view, std::string>, Skips> groups;
   for (const CaseResult& result : report.cases) {
     if (result.status != Status::skipped) continue;
-    Skips& skips = by_code[std::string(to_string(result.code))];
+    Skips& skips =
+        groups[{to_string(result.code), result.code == Code::waived ? result.reason : ""}];
     if (skips.count++ == 0) skips.reason = result.reason;
     skips.reasons_differ |= skips.reason != result.reason;
     if (std::ranges::count(skips.ops, result.op) == 0) skips.ops.push_back(result.op);
   }
-  for (const auto& [code, skips] : by_code) {
+  for (const auto& [key, skips] : groups) {
     const std::string what =
         join({fmt::format("Skipped {} of {}", counted(skips.count, "case"), some_of(skips.ops)),
-              code.empty() ? "" : "(" + code + ")"},
+              key.first.empty() ? "" : fmt::format("({})", key.first)},
              " ");
     remarks.push_back(join({what, skips.reason}, skips.reasons_differ ? ", such as: " : ": "));
   }
+}
+
+/// "3 skipped (1 too-large, 2 waived)".
+std::string count_skips(const Report& report) {
+  std::size_t total = 0;
+  std::map<std::string_view, std::size_t> by_code;
+  for (const CaseResult& result : report.cases) {
+    if (result.status != Status::skipped) continue;
+    ++total;
+    if (result.code != Code::none) ++by_code[to_string(result.code)];
+  }
+  std::vector<std::string> parts;
+  parts.reserve(by_code.size());
+  for (const auto& [code, count] : by_code) parts.push_back(fmt::format("{} {}", count, code));
+  return join({unless_zero(total, fmt::format("{} skipped", total)),
+               unless_zero(parts.size(), "(" + join(parts, ", ") + ")")},
+              " ");
 }
 
 void remark_on_missing_readings(const Report& report, std::vector<std::string>& remarks) {
@@ -94,23 +113,11 @@ std::string count_subjects(const Report& report) {
   }
   const auto good = std::ranges::count_if(report.cases, passed);
   const auto bad = std::ranges::count_if(report.cases, failed);
-  const auto skipped = std::ssize(report.cases) - good - bad;
   return join({counted(good, "case") + (runs_kernels(report) ? " passed" : " predicted"),
-               unless_zero(bad, fmt::format("{} failed", bad)),
-               unless_zero(skipped, fmt::format("{} skipped", skipped))},
+               unless_zero(bad, fmt::format("{} failed", bad)), count_skips(report),
+               unless_zero(report.cases_not_reached,
+                           fmt::format("{} not reached", report.cases_not_reached))},
               ", ");
-}
-
-std::string describe_mismatches(const OutputResult& output) {
-  std::string text = fmt::format("{} wrong in {}, {}", counted(output.wrong_elements, "element"),
-                                 output.tensor.name, type_and_shape(output.tensor));
-  for (const Mismatch& example : output.examples) {
-    text += fmt::format(
-        "\nat [{}]: expected {}, got {}, {}", fmt::join(example.index, ", "),
-        to_string(example.expected), to_string(example.actual),
-        example.bound > 0 ? fmt::format("bound {:.3g}", example.bound) : "must be exact");
-  }
-  return text;
 }
 
 /// The geometric mean of another time over the kernel's, and how many passing cases have both.
@@ -142,6 +149,10 @@ std::string device_line(const Report& report) {
 
 std::vector<std::string> remarks(const Report& report) {
   std::vector<std::string> result;
+  if (const std::string values = describe_passes(report); !values.empty()) result.push_back(values);
+  if (std::ranges::any_of(report.cases, &CaseResult::backward)) {
+    result.emplace_back("Gradients are checked too, and any cost is the backward pass's alone.");
+  }
   remark_on_skips(report, result);
   if (report.command == "run") remark_on_missing_readings(report, result);
   if (report.shard) {
@@ -179,89 +190,9 @@ std::vector<Headline> headlines(const Report& report) {
 }
 
 std::string summary(const Report& report) {
-  return fmt::format("{}: {}", exit_status(report) == ExitStatus::passed ? "passed" : "FAILED",
+  const char* verdict = exit_status(report) == ExitStatus::passed ? "passed" : "FAILED";
+  return fmt::format("{}: {}", report.interrupted ? "INTERRUPTED" : verdict,
                      join({count_subjects(report), count_diagnostics(report)}, "; "));
-}
-
-std::string kernel_name(const CaseResult& result) {
-  if (!result.kernel_index) return result.kernel;
-  return fmt::format("{}: {}", *result.kernel_index + 1, result.kernel);
-}
-
-std::string short_title(const CaseResult& result) {
-  // A generated case shares its label with others, and with the workload whose shape it has.
-  if (!result.workload || result.label.empty()) return result.id;
-  return fmt::format("{} {}", result.label, info(result.dtype).name);
-}
-
-std::string case_title(const CaseResult& result) {
-  return join({result.op, short_title(result)}, " ");
-}
-
-std::string case_outcome(const CaseResult& result) {
-  const std::string status(name(result.status));
-  const std::string code(to_string(result.code));
-  return join({status, code == status ? "" : code}, ": ");
-}
-
-std::vector<Detail> explain(const CaseResult& result) {
-  std::vector<Detail> details{{"reason", result.reason},
-                              {"call", result.call ? cases::describe(*result.call) : ""},
-                              {"kernel", join({result.kernel, result.path}, ", path ")}};
-  for (const OutputResult& output : result.outputs) {
-    if (output.wrong_elements > 0) details.push_back({"values", describe_mismatches(output)});
-  }
-  details.push_back({"why", result.assessment.why});
-  details.push_back({"smallest", result.smallest});
-  details.push_back({"saved as", result.replay_file});
-  details.push_back({std::string(kRerunLabel), result.rerun});
-  std::erase_if(details, [](const Detail& detail) { return detail.text.empty(); });
-  return details;
-}
-
-std::string explanation(const CaseResult& result) {
-  std::vector<std::string> parts;
-  for (const auto& [label, text] : explain(result)) {
-    parts.push_back(fmt::format("{}: {}", label, fmt::join(lines(text), "\n  ")));
-  }
-  return join(parts, "\n");
-}
-
-std::vector<FailureKind> failure_kinds(const Report& report) {
-  constexpr std::size_t kExplained = 2;
-  constexpr std::size_t kNamed = 8;
-  std::vector<std::vector<const CaseResult*>> groups;
-  std::map<std::pair<std::string, std::string>, std::size_t> group_of;
-  for (const CaseResult& result : report.cases) {
-    if (!failed(result)) continue;
-    const auto [entry, added] =
-        group_of.try_emplace({result.op, std::string(to_string(result.code))}, groups.size());
-    if (added) groups.emplace_back();
-    groups[entry->second].push_back(&result);
-  }
-  std::vector<FailureKind> kinds;
-  for (const auto& group : groups) {
-    FailureKind& kind = kinds.emplace_back();
-    std::vector<std::string> others;
-    for (const CaseResult* result : group) {
-      // A compiler's error is the reason of every case of its op.
-      const bool repeats = !kind.explained.empty() && result->reason == group.front()->reason;
-      const bool new_smallest =
-          !result->smallest.empty() &&
-          std::ranges::count(kind.explained, result->smallest, &CaseResult::smallest) == 0;
-      if (new_smallest || (kind.explained.size() < kExplained && !repeats)) {
-        kind.explained.push_back(result);
-      } else {
-        kind.rest.push_back(result);
-        others.push_back(short_title(*result));
-      }
-    }
-    if (others.empty()) continue;
-    kind.others =
-        fmt::format("{} of {} ended the same way ({}): {}", counted(others.size(), "more case"),
-                    group.front()->op, case_outcome(*group.front()), some_of(others, kNamed));
-  }
-  return kinds;
 }
 
 /// Ops that share an anchor share its mistakes.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "report/format.hpp"
+#include "report/phase_table.hpp"
 #include "report/printers.hpp"
 #include "report/summary.hpp"
 #include "report/table.hpp"
@@ -17,7 +18,7 @@ namespace {
 constexpr int kNarrowestText = 50;
 constexpr int kGap = 2;
 
-std::string paint(const std::string& text, Tone tone, bool color) {
+std::string in_color(const std::string& text, Tone tone, bool color) {
   constexpr std::array kCodes{"", "32", "33", "1;31", "2", "1"};
   if (!color || tone == Tone::plain || text.empty()) return text;
   return fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(static_cast<std::size_t>(tone)), text);
@@ -115,6 +116,8 @@ class TextPrinter {
     blank_line();
     print_table(table_of(report, Medium::terminal));
     blank_line();
+    print_table(phase_table(report));
+    blank_line();
     for (const auto& [figure, meaning] : headlines(report))
       paragraph(join({figure, meaning}, " "), 0);
     for (const std::string& remark : remarks(report)) paragraph(remark, 0);
@@ -140,7 +143,7 @@ class TextPrinter {
 
   void paragraph(const std::string& text, int indent, Tone tone = Tone::plain) {
     for (const std::string& line : wrap(text, columns_ - indent)) {
-      out_ += spaces(indent) + paint(line, tone, color_) + '\n';
+      out_ += spaces(indent) + in_color(line, tone, color_) + '\n';
     }
   }
 
@@ -192,7 +195,7 @@ class TextPrinter {
         paragraph(text, i == 0 ? indent_ : indent_ + 2 * kGap, cells[i].tone);
         continue;
       }
-      line += spaces(start - used) + paint(text, cells[i].tone, color_);
+      line += spaces(start - used) + in_color(text, cells[i].tone, color_);
       used = start + width(text);
     }
     if (used > 0) out_ += line + '\n';
@@ -240,7 +243,7 @@ class TextPrinter {
     paragraph(fmt::format("{} [{}]", printable(case_title(result)), case_outcome(result)), 0,
               Tone::bad);
     for (const auto& [label, text] : explain(result)) {
-      std::string lead = paint(fmt::format("  {:{}}", label, kLabel - 2), Tone::faint, color_);
+      std::string lead = in_color(fmt::format("  {:{}}", label, kLabel - 2), Tone::faint, color_);
       const auto wrapped = label == kRerunLabel ? wrap_command(text, columns_ - kLabel)
                                                 : wrap(text, columns_ - kLabel);
       for (const std::string& line : wrapped) {
@@ -265,18 +268,19 @@ std::string render_diagnostic(const Diagnostic& diagnostic, const TextStyle& sty
   const Location& at = diagnostic.location;
   std::string out =
       fmt::format("{}: {} [{}]\n",
-                  join({paint(printable(place_of(at)), Tone::strong, color),
-                        paint(std::string(name(diagnostic.severity)), tone, color)},
+                  join({in_color(printable(place_of(at)), Tone::strong, color),
+                        in_color(std::string(name(diagnostic.severity)), tone, color)},
                        ": "),
                   fmt::join(lines(message_of(diagnostic)), "\n    "), printable(diagnostic.code));
   if (at.line > 0 && !diagnostic.source_line.empty()) {
     const std::string gutter = fmt::format("{:5} | ", at.line);
     const auto [text, caret] = excerpt(diagnostic, style.columns - width(gutter));
     out += gutter + text + '\n';
-    if (at.column > 0) out += spaces(width(gutter) - 2) + "| " + paint(caret, tone, color) + '\n';
+    if (at.column > 0)
+      out += spaces(width(gutter) - 2) + "| " + in_color(caret, tone, color) + '\n';
   }
   if (!diagnostic.fix.empty()) {
-    out += fmt::format("  {} {}\n", paint("fix:", Tone::good, color),
+    out += fmt::format("  {} {}\n", in_color("fix:", Tone::good, color),
                        fmt::join(lines(diagnostic.fix), "\n       "));
   }
   return out;

@@ -74,7 +74,11 @@ bool runs_kernels(const Report& report) {
 }
 
 bool executed_nothing(const Report& report) {
-  return runs_kernels(report) && std::ranges::all_of(report.cases, [](const CaseResult& result) {
+  const bool nothing_changed =
+      report.cases.empty() &&
+      std::ranges::count(report.diagnostics, kEvidenceCurrent, &Diagnostic::code) > 0;
+  return runs_kernels(report) && !nothing_changed &&
+         std::ranges::all_of(report.cases, [](const CaseResult& result) {
            return result.status == Status::skipped;
          });
 }

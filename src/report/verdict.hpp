@@ -9,6 +9,9 @@ namespace poolcheck::report {
 /// `compare` refused to compare times. Alone, that is wrong usage and not a regression.
 inline constexpr std::string_view kDifferentDevices = "different-devices";
 
+/// The note with which `run --changed` names the ops that it had no need to run.
+inline constexpr std::string_view kEvidenceCurrent = "evidence-current";
+
 /// Call it on each result of a run, once any shrinking is done. A pass becomes a failure for FLOPs
 /// outside the spec's band (`flops-out-of-band`) and, if `strict`, for bytes that do not match
 /// (`bytes-mismatch`). Where the spec gives a reason, that becomes the result's `excuse` instead.
