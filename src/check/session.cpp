@@ -9,15 +9,18 @@
 #include "base/json.hpp"
 #include "cases/case_file.hpp"
 #include "check/outcome.hpp"
+#include "gpu/device.hpp"
 #include "gpu/measure.hpp"
 #include "harness/fault.hpp"
+#include "harness/free_memory.hpp"
+#include "protocol/wire.hpp"
 #include "spec/load.hpp"
 
 namespace poolcheck::check {
 namespace {
 
 Json failure(const std::exception& error, ExitStatus status) {
-  return {{"error", error.what()}, {"status", static_cast<int>(status)}};
+  return protocol::encode(protocol::Refusal{error.what(), status});
 }
 
 PythonHost& started(std::unique_ptr<PythonHost>& host, const Target& target) {
@@ -28,20 +31,11 @@ PythonHost& started(std::unique_ptr<PythonHost>& host, const Target& target) {
 }  // namespace
 
 Json Session::answer(const Json& request) {
-  static const std::map<std::string, Json (Session::*)(const Json&)> handlers = {
-      {"start", &Session::start},
-      {"load", &Session::load},
-      {"run", &Session::run},
-      {"literal", &Session::literal},
-      {"check_reference", &Session::check_reference},
-      {"draft_spec", &Session::draft_spec},
-  };
+  using namespace protocol;
   Json reply;
   try {
-    const auto handler = handlers.find(request.at("do"));
-    if (handler == handlers.end()) throw UsageError("unknown request " + dump(request.at("do")));
-    if (!local_ && handler->first != "start") throw UsageError("the worker has not been started");
-    reply = (this->*handler->second)(request);
+    reply = dispatch<Start, Load, Run, WriteOut, CheckReference, DraftSpec>(
+        request, [this](const auto& typed) { return serve(typed); });
   } catch (const UsageError& error) {
     reply = failure(error, ExitStatus::usage);
   } catch (const Unavailable& error) {
@@ -54,17 +48,15 @@ Json Session::answer(const Json& request) {
 }
 
 bool Session::must_be_replaced() const {
-  return (python_kernel_ && !python_kernel_->alive()) ||
+  return faulted_ || (python_kernel_ && !python_kernel_->alive()) ||
          (python_reference_ && !python_reference_->alive()) ||
          (machine_.target.gpu && harness::context_is_lost());
 }
 
-Json Session::start(const Json& request) {
-  const auto paths = request.value("specs", std::vector<std::string>{});
-  specs_ = spec::load({paths.begin(), paths.end()},
-                      {.bind_shape_symbols = request.value("bind_shape_symbols", false)});
+protocol::Started Session::serve(const protocol::Start& request) {
+  specs_ = spec::load(request.specs, {.bind_shape_symbols = request.bind_shape_symbols});
   const Target target =
-      choose_target(request.value("device", "auto"), request.value("measure", "none"));
+      choose_target(to_string(request.device), std::string(protocol::to_string(request.level)));
   try {
     // This starts CUPTI, which must come before LibTorch's first use of the GPU.
     local_ = std::make_unique<LocalRunner>(target);
@@ -72,10 +64,12 @@ Json Session::start(const Json& request) {
     throw Unavailable(fmt::format("cannot use the device: {}", fault.what()));
   }
   machine_ = describe_machine(target);
-  return {{"device", machine_.device},
-          {"why_no_gpu", machine_.why_no_gpu},
-          {"why_no_times", machine_.why_no_times},
-          {"why_no_counters", machine_.why_no_counters}};
+  return {machine_.device,
+          machine_.why_no_gpu,
+          machine_.why_no_times,
+          machine_.why_no_counters,
+          harness::available_host_bytes(),
+          target.gpu ? static_cast<double>(gpu::free_bytes()) : 0};
 }
 
 const spec::OpSpec& Session::find_op(const std::string& name) const {
@@ -102,7 +96,7 @@ void Session::load_reference(Candidate& candidate, const std::string& given) {
   candidate.reference = python_reference(op, python);
 }
 
-void Session::load_kernel(Candidate& candidate, const Json& cases) {
+void Session::load_kernel(Candidate& candidate, const std::vector<cases::Case>& cases) {
   candidate.runner = local_.get();
   if (candidate.kernel == "torch") {
     if (machine_.target.gpu && !machine_.why_no_baseline.empty()) {
@@ -126,52 +120,49 @@ void Session::load_kernel(Candidate& candidate, const Json& cases) {
   const NativeKernel& native = libraries_.at(candidate.kernel);
   local_->use({native.call});
   if (native.prepare != nullptr) {
-    preparation_.emplace(native.prepare, *candidate.op, cases.get<std::vector<cases::Case>>(),
-                         machine_);
+    preparation_.emplace(native.prepare, *candidate.op, cases, machine_);
   }
 }
 
-Json Session::load(const Json& request) {
+protocol::Done Session::serve(const protocol::Load& request) {
   candidate_ = {};
   preparation_.reset();
-  Candidate candidate{.op = &find_op(request.at("op")), .kernel = request.at("kernel")};
-  load_reference(candidate, request.value("reference", ""));
-  load_kernel(candidate, request.value("cases", Json::array()));
+  Candidate candidate{.op = &find_op(request.op), .kernel = to_string(request.kernel)};
+  load_reference(candidate, request.reference ? to_string(*request.reference) : "");
+  load_kernel(candidate, request.cases);
   // A Python kernel is counted in its own process.
   gpu::keep_counters(candidate.runner == local_.get());
   candidate_ = std::move(candidate);
-  return Json::object();
+  return {};
 }
 
-Json Session::run(const Json& request) {
-  const auto item = request.at("case").get<cases::Case>();
+protocol::Ran Session::serve(const protocol::Run& request) {
+  const cases::Case& item = request.item;
   if (candidate_.op != &find_op(item.call.op)) {
     throw UsageError(fmt::format("no kernel is loaded for {}", item.call.op));
   }
-  const Wanted wanted{.values = request.value("values", false),
-                      .measure = item.workload || request.value("measure", false)};
+  const Wanted wanted{.values = request.values, .measure = item.workload || request.measure};
   const report::CaseResult result = run_case(machine_, candidate_, item, wanted);
-  Json reply = {{"result", result}};
-  if (result.code == Code::cuda_fault) reply["replace"] = true;  // Perhaps Python's context.
-  return reply;
+  faulted_ = result.code == Code::cuda_fault;  // Perhaps Python's context.
+  return {result};
 }
 
-Json Session::literal(const Json& request) {
-  const auto item = request.at("case").get<cases::Case>();
+protocol::WrittenOut Session::serve(const protocol::WriteOut& request) {
+  const cases::Case& item = request.item;
   const spec::OpSpec& op = find_op(item.call.op);
   if (candidate_.op != &op) throw UsageError(fmt::format("no reference is loaded for {}", op.name));
   const spec::Binding binding = spec::bind(op, item.call);
   if (binding.outcome != spec::Outcome::accepted) throw std::runtime_error(binding.reason);
-  return {{"case", write_out(machine_, op, *candidate_.reference,
-                             cases::with_bound_call(item, binding.call), binding)}};
+  return {write_out(machine_, op, *candidate_.reference, cases::with_bound_call(item, binding.call),
+                    binding)};
 }
 
-Json Session::check_reference(const Json& request) {
-  return {{"diagnostics", author::check_against_reference(find_op(request.at("op")))}};
+protocol::Findings Session::serve(const protocol::CheckReference& request) {
+  return {author::check_against_reference(find_op(request.op))};
 }
 
-Json Session::draft_spec(const Json& request) {
-  return {{"text", author::draft_spec(request.at("ref_api"))}};
+protocol::Draft Session::serve(const protocol::DraftSpec& request) {
+  return {author::draft_spec(request.ref_api)};
 }
 
 }  // namespace poolcheck::check

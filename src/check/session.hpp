@@ -7,6 +7,7 @@
 #include "check/examine.hpp"
 #include "check/native.hpp"
 #include "check/preparation.hpp"
+#include "protocol/worker.hpp"
 
 namespace poolcheck::check {
 
@@ -18,16 +19,16 @@ class Session {
   Json answer(const Json& request);
 
  private:
-  Json start(const Json& request);
-  Json load(const Json& request);
-  Json run(const Json& request);
-  Json literal(const Json& request);
-  Json check_reference(const Json& request);
-  Json draft_spec(const Json& request);
+  protocol::Started serve(const protocol::Start& request);
+  protocol::Done serve(const protocol::Load& request);
+  protocol::Ran serve(const protocol::Run& request);
+  protocol::WrittenOut serve(const protocol::WriteOut& request);
+  protocol::Findings serve(const protocol::CheckReference& request);
+  protocol::Draft serve(const protocol::DraftSpec& request);
 
   [[nodiscard]] const spec::OpSpec& find_op(const std::string& name) const;
   void load_reference(Candidate& candidate, const std::string& given);
-  void load_kernel(Candidate& candidate, const Json& cases);
+  void load_kernel(Candidate& candidate, const std::vector<cases::Case>& cases);
   [[nodiscard]] bool must_be_replaced() const;
 
   spec::SpecSet specs_;
@@ -37,6 +38,7 @@ class Session {
   std::unique_ptr<PythonHost> python_kernel_;
   std::unique_ptr<PythonHost> python_reference_;
   std::map<std::string, NativeKernel> libraries_;
+  bool faulted_ = false;
   Candidate candidate_;
   std::optional<Preparation> preparation_;
 };

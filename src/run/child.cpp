@@ -3,10 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <spawn.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -18,6 +15,7 @@
 #include <vector>
 
 #include "base/errors.hpp"
+#include "protocol/worker.hpp"
 #include "run/interrupt.hpp"
 
 namespace poolcheck::run {
@@ -25,20 +23,11 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr int kChannelDescriptor = 3;
 constexpr int kTickMilliseconds = 20;  // How soon Ctrl-C or a death is noticed.
 constexpr std::size_t kTailBytes = 2000;
 constexpr int kTailLines = 12;
 // A profiler or sanitizer around the child writes its findings when the child exits by itself.
 constexpr Seconds kTimeToExit{10};
-
-std::pair<Descriptor, Descriptor> socket_pair() {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw Unavailable(fmt::format("cannot make a socket: {}", std::strerror(errno)));
-  }
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
 
 /// A pipe, not a socket, so that the child can open /dev/stdout. Only the reading end never blocks.
 std::pair<Descriptor, Descriptor> output_pipe() {
@@ -50,76 +39,22 @@ std::pair<Descriptor, Descriptor> output_pipe() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-struct Redirection {
-  int from;
-  int to;
-};
-
-/// Starts a program in a process group; 0 makes it the leader of a new one.
-pid_t spawn(std::vector<const char*> arguments, pid_t group,
-            const std::vector<Redirection>& redirections) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  for (const auto [from, to] : redirections) posix_spawn_file_actions_adddup2(&actions, from, to);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  posix_spawnattr_setpgroup(&attributes, group);
-
-  arguments.push_back(nullptr);
-  pid_t child = 0;
-  const int error = posix_spawn(&child, arguments[0], &actions, &attributes,
-                                const_cast<char* const*>(arguments.data()), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) {
-    throw Unavailable(fmt::format("cannot run {}: {}", arguments[0], std::strerror(error)));
-  }
-  return child;
-}
-
-std::string describe_end(int status) {
-  if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
-  const int signal = WTERMSIG(status);
-  return fmt::format("died of signal {} ({}){}", signal, strsignal(signal),
-                     signal == SIGKILL ? ", as when memory runs out" : "");
-}
-
 }  // namespace
 
-Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
-  std::swap(number_, other.number_);
-  return *this;
-}
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
-
-Child::Child(const std::filesystem::path& program) {
-  // Orphans of the child become ours, so that kill() can wait until they are gone.
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
-  // The group's leader waits for the lifeline to close, which even SIGKILL of this process does.
-  // A parent-death signal would reach the child alone, and not its compiler or its Python.
-  auto [lifeline, watched] = socket_pair();
+Child::Child(const std::vector<std::string>& arguments) {
   auto [socket, channel] = socket_pair();
   auto [output, printed] = output_pipe();
-  group_ = spawn({"/bin/sh", "-c", "trap '' HUP; read -r line; kill -s KILL 0"}, 0,
-                 {{watched.get(), STDIN_FILENO}});
-  lifeline_ = std::move(lifeline);
   socket_ = std::move(socket);
   output_ = std::move(output);
-  process_ = spawn({program.c_str()}, group_,
-                   {{printed.get(), STDOUT_FILENO},
-                    {printed.get(), STDERR_FILENO},
-                    {channel.get(), kChannelDescriptor}});
+  keeper_.emplace(arguments, std::vector<Redirection>{{printed.get(), STDOUT_FILENO},
+                                                      {printed.get(), STDERR_FILENO},
+                                                      {channel.get(), protocol::kWorkerSocket}});
 }
 
 Child::~Child() {
   shutdown(socket_.get(), SHUT_RDWR);
   const auto start = Clock::now();
-  while (running() && !interrupted() && !ended() && Clock::now() - start < kTimeToExit) {
+  while (running() && !interrupted() && !keeper_->ended() && Clock::now() - start < kTimeToExit) {
     read_output();
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
@@ -139,7 +74,7 @@ std::string Child::exchange(const std::string& line, Seconds limit) {
       throw Interrupted();
     }
     if (pump(unsent, reply)) continue;
-    const std::optional<int> status = ended();
+    const std::optional<int> status = running() ? keeper_->ended() : SIGKILL;
     if (!status && Clock::now() - start < limit) continue;
     kill();
     read_output();
@@ -183,7 +118,8 @@ std::size_t Child::resident_bytes() const {
   std::size_t mapped_pages = 0;
   std::size_t resident_pages = 0;
   if (running())
-    std::ifstream(fmt::format("/proc/{}/statm", process_)) >> mapped_pages >> resident_pages;
+    std::ifstream(fmt::format("/proc/{}/statm", keeper_->program())) >> mapped_pages >>
+        resident_pages;
   return resident_pages * sysconf(_SC_PAGESIZE);
 }
 
@@ -194,20 +130,6 @@ std::string Child::output_tail() const {
     if (text[index] == '\n' && ++lines == kTailLines) return text.substr(index + 1);
   }
   return text;
-}
-
-std::optional<int> Child::ended() {
-  int status = 0;
-  if (waitpid(process_, &status, WNOHANG) == 0) return std::nullopt;
-  return status;
-}
-
-void Child::kill() {
-  if (!running()) return;
-  killpg(group_, SIGKILL);
-  while (waitpid(-group_, nullptr, 0) > 0 || errno == EINTR) {
-  }
-  group_ = 0;
 }
 
 }  // namespace poolcheck::run

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <chrono>
-#include <filesystem>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <utility>
+#include <vector>
+
+#include "base/keeper.hpp"
 
 namespace poolcheck::run {
 
@@ -24,26 +23,12 @@ class ChildLost : public std::runtime_error {
   bool hung_;
 };
 
-/// An owned file descriptor.
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept;
-  ~Descriptor();
-
-  [[nodiscard]] int get() const { return number_; }
-
- private:
-  int number_;
-};
-
 /// A program that answers each line on its descriptor 3 with one line. Neither it nor any process
 /// that it starts outlives this object, or this process, however that ends.
 class Child {
  public:
   /// Throws Unavailable if the program cannot start.
-  explicit Child(const std::filesystem::path& program);
+  explicit Child(const std::vector<std::string>& arguments);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
@@ -53,23 +38,19 @@ class Child {
 
   /// The last lines that it printed during the latest exchange.
   [[nodiscard]] std::string output_tail() const;
-  [[nodiscard]] bool running() const { return group_ != 0; }
+  [[nodiscard]] bool running() const { return keeper_.has_value(); }
   /// Its resident memory, or 0 once it has ended.
   [[nodiscard]] std::size_t resident_bytes() const;
-  void kill();
+  void kill() { keeper_.reset(); }
 
  private:
   /// Waits a moment, then moves what bytes it can each way. True if some reply came.
   bool pump(std::string_view& unsent, std::string& reply);
   void read_output();
-  /// Its wait status, once it has ended.
-  std::optional<int> ended();
 
-  Descriptor lifeline_;
   Descriptor socket_;
   Descriptor output_;
-  pid_t group_ = 0;
-  pid_t process_ = 0;
+  std::optional<Keeper> keeper_;
   std::string printed_;
 };
 

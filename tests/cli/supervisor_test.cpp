@@ -49,11 +49,11 @@ class Staged {
   TempDir folder_;
 };
 
-/// The second case starts a child, signals the program, and hangs.
+/// The second case starts a child in a session of its own, signals the program, and hangs.
 std::string signalling(int signal) {
   return R"(on_run() { [ "$label" = second ] || { result pass; return; }
-            sleep 600 & echo $! >>"$here/pids"; kill -)" +
-         std::to_string(signal) + " $PPID; wait; }";
+            setsid sleep 600 & echo $! >>"$here/pids"; kill -)" +
+         std::to_string(signal) + " $program; wait; }";
 }
 
 TEST_CASE("an interrupted run prints and saves what was finished, and leaves no process") {
@@ -79,11 +79,11 @@ TEST_CASE("killing the program ends its worker and the worker's children") {
 TEST_CASE("a lost worker costs one case, however it is lost") {
   const auto [deed, code, words] = GENERATE(table<std::string, std::string, std::string>({
       {"echo last words; exit 0", "crash", "exited with status 0\nIts last output:\nlast words"},
-      {R"(sleep 600 & echo $! >>"$here/pids"; kill -SEGV $$)", "crash", "signal 11"},
+      {R"(setsid sleep 600 & echo $! >>"$here/pids"; kill -SEGV $$)", "crash", "signal 11"},
       {"reply 'not JSON'", "crash", "garbled"},
       {"reply '{}'", "crash", "garbled"},
-      {R"(reply '{"error":"illegal address","replace":true}'; sleep 600)", "worker-error",
-       "illegal address"},
+      {R"(reply '{"error":"illegal address","status":1,"replace":true}'; sleep 600)",
+       "worker-error", "illegal address"},
   }));
   const Staged staged(R"(on_run() { if [ "$label" = second ]; then )" + deed +
                       "; else result pass; fi; }");

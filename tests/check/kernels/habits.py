@@ -56,11 +56,15 @@ def caches(input):
     return kept.setdefault(input.shape, -input).clone()
 
 
+def parent_of(process):
+    with open(f"/proc/{process}/stat") as file:
+        return int(file.read().rpartition(")")[2].split()[1])
+
+
 def interrupts(input):
     """Presses Ctrl-C in the second case, and hangs."""
     if len(input) > 100:
-        with open(f"/proc/{os.getppid()}/stat") as worker:
-            program = int(worker.read().rpartition(")")[2].split()[1])
+        program = parent_of(parent_of(os.getppid()))  # Past the worker and its keeper.
         with open(os.environ["PROCESS_LIST"], "w") as file:
             print(os.getpid(), os.getppid(), file=file)
         os.kill(program, signal.SIGINT)
