@@ -18,20 +18,18 @@
 #include "cost/statistics.hpp"
 #include "gpu/device.hpp"
 #include "gpu/measure.hpp"
-#include "gpu/traffic.hpp"
 #include "sample.hpp"
 #include "values.hpp"
 
 namespace poolcheck::kernels {
 namespace {
 
-constexpr int samples = 9;
+constexpr int samples = 7;
 
 struct Variant {
   std::string call;
   std::string knobs;
   Launch launch;
-  bool count_reads;
 };
 
 /// "a=1,2 b=3" is the choices " @a=1 @b=3" and " @a=2 @b=3".
@@ -49,8 +47,7 @@ std::vector<std::string> choices_of(const std::string& group) {
 }
 
 /// A line is a Sample, then any groups of knobs, each after a `|`. The planner's own choice comes
-/// first, and a choice that changes nothing is left out. Counting DRAM reads is slow, so only the
-/// first gets that.
+/// first, and a choice that changes nothing is left out.
 std::vector<Variant> read_variants(const std::string& text) {
   std::vector<Variant> variants;
   for (const std::string& line : split(text, '\n')) {
@@ -62,8 +59,7 @@ std::vector<Variant> read_variants(const std::string& text) {
       for (const std::string& knobs : choices_of(group)) {
         const Sample sample(call + knobs);
         const Launch launch = sample.tuned().value_or(sample.problem().general());
-        if (seen.insert(source_of(launch).text).second)
-          variants.push_back({call, knobs, launch, knobs.empty()});
+        if (seen.insert(source_of(launch).text).second) variants.push_back({call, knobs, launch});
       }
     }
   }
@@ -102,7 +98,6 @@ class Bench {
       bytes.written += static_cast<i64>(size);
     }
     work(sample_.problem().general(), expected_).call();
-    input_bytes_ = static_cast<double>(bytes.read);
     floor_us_ = median_us(gpu::streaming_floor(bytes));
   }
 
@@ -123,11 +118,7 @@ class Bench {
     }
     u64 differences = 0;
     gpu::copy(&differences, differences_, sizeof(u64));
-    const std::string reads =
-        variant.count_reads
-            ? fmt::format("{:.3f}", gpu::count_traffic(work(launch, tensors_)).read / input_bytes_)
-            : "";
-    return fmt::format("{:.2f}\t{:.2f}\t{:.0f}\t{}\t{}", us, floor_us_, 100 * floor_us_ / us, reads,
+    return fmt::format("{:.2f}\t{:.2f}\t{:.0f}\t{}", us, floor_us_, 100 * floor_us_ / us,
                        differences == 0 ? "right" : fmt::format("{} wrong", differences));
   }
 
@@ -150,7 +141,6 @@ class Bench {
   void* differences_ = allocate(sizeof(u64));
   Tensors tensors_{};
   Tensors expected_{};
-  double input_bytes_ = 0;
   double floor_us_ = 0;
 };
 
@@ -208,7 +198,6 @@ void print_row(const Variant& variant, const std::string& figures, int compile_m
 void time_all(const std::vector<Variant>& variants, Progress& progress) {
   gpu::select_device(0);
   gpu::start_measuring(cost::Level::time);
-  gpu::keep_counters(true);
   std::optional<Bench> bench;
   for (auto& next = progress.next_to_time; next < variants.size(); ++next) {
     const Variant& variant = variants[next];
@@ -235,14 +224,14 @@ int tune(const char* file) {
   if (!succeeds(spawn(find_gpu))) return 3;
 
   fmt::print(
-      "call\tknobs\tus\tfloor_us\tpercent\treads\tresult\tpath\tblocks\tthreads\tshared\tcompile_"
+      "call\tknobs\tus\tfloor_us\tpercent\tresult\tpath\tblocks\tthreads\tshared\tcompile_"
       "ms\n");
   std::fflush(stdout);
   for (unsigned core = 1; core < std::max(std::thread::hardware_concurrency(), 2U); ++core) {
     spawn([&] { compile_all(variants, progress); });
   }
   while (!succeeds(spawn([&] { time_all(variants, progress); }))) {
-    print_row(variants.at(progress.next_to_time++), "\t\t\t\tfailed", 0);
+    print_row(variants.at(progress.next_to_time++), "\t\t\tfailed", 0);
   }
   return 0;
 }

@@ -10,8 +10,12 @@ set_source_files_properties(${host_kernels} PROPERTIES COMPILE_OPTIONS -O2)
 file(GLOB_RECURSE device_sources CONFIGURE_DEPENDS *.cuh)
 poolcheck_embed(poolcheck_kernel_plans kernel_sources ${device_sources}
   common/portable.hpp common/images.hpp common/pooling.hpp common/tiling.hpp common/team.hpp
-  window/window.hpp window/tile.hpp adaptive/bins.hpp bilinear/sample.hpp
+  window/window.hpp window/tile.hpp window/separable.hpp
+  adaptive/bins.hpp bilinear/sample.hpp
   binary/ops.hpp binary/broadcast.hpp binary/stream.hpp)
 
 poolcheck_library(kernels SHARED SOURCES common/entry.cpp PRIVATE_LINK poolcheck_kernel_plans)
 set_target_properties(poolcheck_kernel_plans poolcheck_kernels PROPERTIES CXX_VISIBILITY_PRESET hidden)
+# `run --record` refuses a library that is older than any of its sources.
+file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS *)
+set_property(TARGET poolcheck_kernels APPEND PROPERTY LINK_DEPENDS ${all_sources})

@@ -21,9 +21,21 @@ class Writer {
   explicit Writer(unsigned seed) : rng_(seed) {}
 
   std::string window() {
+    return window_call(one_in(4)) + knob("rows", {2, 3, 4}) + knob("slices", {1, 2}) +
+           knob("columns", {1, 2}) + knob("stage_out", {0, 1}) + knob("reread", {0, 1}) +
+           knob("bands", {1, 2, 8}) + team_knobs() + " @separable=0";
+  }
+
+  /// A small `shared_kb` cuts even a small image into several blocks.
+  std::string separable() {
+    return window_call(!one_in(3)) + " @separable=1" + knob("lanes", {1, 2, 4, 8}) +
+           knob("run_percent", {20, 50, 200}) + knob("stage_in", {0}) + knob("stage_out", {0, 1}) +
+           knob("band_bytes", {8, 16}) + knob("threads", {32, 64}) + knob("shared_kb", {1, 1000});
+  }
+
+  std::string window_call(bool large) {
     const int rank = any({1, 2, 2, 2, 3});
     const std::string kind = any({"Max", "MaxIndices", "MaxIndices", "Avg", "Nd", "Nd"});
-    const bool large = one_in(4);
     Sizes kernel, stride, dilation, pads(2 * static_cast<std::size_t>(rank));
     for (int axis = 0; axis < rank; ++axis) {
       kernel.push_back(between(1, large ? std::array{70, 14, 6}[rank - 1] : 4));
@@ -50,9 +62,7 @@ class Writer {
               ? " dilation=" + joined(dilation, ",")
               : any({"", " count_include_pad=0", " count_include_pad=0", " divisor_override=-7"});
     }
-    return text + knob("rows", {2, 3, 4}) + knob("slices", {1, 2}) + knob("columns", {1, 2}) +
-           knob("stage_out", {0, 1}) + knob("reread", {0, 1}) + knob("bands", {1, 2, 8}) +
-           team_knobs();
+    return text;
   }
 
   std::string adaptive() {
@@ -74,9 +84,33 @@ class Writer {
   }
 
   std::string binary() {
+    const std::string op = binary_op();
+    Sizes shape(between(1, 4));
+    for (int& size : shape) size = between(2, 6);
+    shape.back() = side(shape.size() == 1 ? 3000 : 50);
+    const std::string first = operand(shape, one_in(3));
+    return fmt::format("{} {} {}", op, first, operand(shape, !one_in(4))) + knob("reread", {0, 1}) +
+           knob("repeat", {2, 4}) + knob("threads", {32, 64});
+  }
+
+  /// A row against a column or a whole matrix, perhaps in batches.
+  std::string rows() {
+    const std::string op =
+        one_in(3) ? any({"LtFwdOp int64", "EqFwdOp int32", "GeFwdOp float16"}) : binary_op();
+    const int items = any({1, 1, 3});
+    const int length = side(any({8, 150, 150}));
+    const int count = side(3000 / length + 1);
+    std::string row = joined({any({1, items}), 1, length}, "x");
+    std::string other = joined({items, count, any({1, 1, length})}, "x");
+    if (one_in(2)) std::swap(row, other);
+    return fmt::format("{} {} {} @repeat={}", op, row, other, any({2, 3, 8})) +
+           knob("threads", {32, 64});
+  }
+
+  std::string binary_op() {
     const std::string number =
         any({real(), real(), real(), "uint8", "int8", "int16", "int32", "int64"});
-    const std::string op = any<std::string>({
+    return any<std::string>({
         fmt::format("{}FwdOp {}",
                     any({"Add", "Mul", "Maximum", "Minimum", "Eq", "Ne", "Gt", "Lt", "Ge", "Le",
                          "LogicalAnd", "LogicalOr"}),
@@ -87,12 +121,6 @@ class Writer {
         fmt::format("Bitwise{}FwdOp {}", any({"And", "Or", "Xor"}),
                     any({"bool", "uint8", "int16", "int64"})),
     });
-    Sizes shape(between(1, 4));
-    for (int& size : shape) size = between(2, 6);
-    shape.back() = side(shape.size() == 1 ? 3000 : 50);
-    const std::string first = operand(shape, one_in(3));
-    return fmt::format("{} {} {}", op, first, operand(shape, !one_in(4))) + knob("reread", {0, 1}) +
-           knob("repeat", {2, 4}) + knob("threads", {32, 64});
   }
 
  private:
@@ -139,8 +167,8 @@ class Writer {
 }  // namespace
 
 std::vector<std::string> random_calls(Family family, unsigned seed, int count) {
-  constexpr std::array writers{&Writer::window, &Writer::adaptive, &Writer::bilinear,
-                               &Writer::binary};
+  constexpr std::array writers{&Writer::window,   &Writer::separable, &Writer::adaptive,
+                               &Writer::bilinear, &Writer::binary,    &Writer::rows};
   constexpr i64 most_outputs = 12000;
   Writer writer(seed);
   std::vector<std::string> calls;

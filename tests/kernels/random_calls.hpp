@@ -5,7 +5,7 @@
 
 namespace poolcheck::kernels {
 
-enum class Family : unsigned char { window, adaptive, bilinear, binary };
+enum class Family : unsigned char { window, separable, adaptive, bilinear, binary, rows };
 
 /// Small, legal calls as the text of a Sample. Many force choices that the planner would keep for
 /// large tensors.

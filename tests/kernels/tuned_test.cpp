@@ -92,6 +92,9 @@ void check_emulated(const std::vector<std::string>& calls,
 TEST_CASE("tuned windows agree with the general path") {
   check_emulated(random_calls(Family::window, 1, 70));
 }
+TEST_CASE("separable windows agree with the general path") {
+  check_emulated(random_calls(Family::separable, 1, 60));
+}
 TEST_CASE("tuned adaptive bins agree with the general path") {
   check_emulated(random_calls(Family::adaptive, 1, 25));
 }
@@ -100,6 +103,9 @@ TEST_CASE("tuned resizing agrees with the general path") {
 }
 TEST_CASE("tuned binary ops agree with the general path") {
   check_emulated(random_calls(Family::binary, 1, 70));
+}
+TEST_CASE("a row that a thread's vectors share agrees with the general path") {
+  check_emulated(random_calls(Family::rows, 1, 40));
 }
 
 /// Zeros that take memory only where they are written, and end in a copy of `tail`.
@@ -133,7 +139,7 @@ void check_last_item(const Sample& huge, const Sample& single, HostKernel kernel
         tensors.emplace_back(span_bytes(huge.call().outputs[i]), trial.memory.out[i]).all;
   }
   const Launch launch = huge.tuned().value();
-  const i64 last_blocks = 2 * launch.blocks / huge.call().outputs->shape[0] + 4;
+  const i64 last_blocks = 2 * launch.blocks / huge.call().outputs->shape[0] + 16;
   REQUIRE(emulate(kernel, launch, memory, launch.blocks - last_blocks).fault == "");
   for (const int i : {0, 1}) {
     std::ranges::copy(memory.out[i].last(trial.memory.out[i].size()), trial.memory.out[i].begin());
@@ -203,10 +209,16 @@ std::vector<std::string> shortcut_calls(int elements) {
                                   words.size() > 1 ? words[1] : ""));
     }
   }
+  for (const char* dtype : {"uint8", "int8", "int16"}) {
+    for (const char* op : {"FloorDivide", "Remainder"}) {
+      calls.push_back(fmt::format("{0}FwdOp {1} {2} {2}", op, dtype, elements));
+    }
+  }
   return calls;
 }
 
-constexpr Family families[] = {Family::window, Family::adaptive, Family::bilinear, Family::binary};
+constexpr Family families[] = {Family::window,   Family::separable, Family::adaptive,
+                               Family::bilinear, Family::binary,    Family::rows};
 
 TEST_CASE("arithmetic shortcuts hold for any operands") {
   check_emulated(shortcut_calls(1 << 16), {Values::ordinary, Values::hostile, Values::any_bits});
@@ -217,6 +229,8 @@ TEST_CASE("tuned paths reach past 2^32 elements") {
       "MaxPool2dIndicesFwdOp float16 {}x2x32x32 kernel_size=3 stride=2 padding=1",
       "MaxPool2dFwdOp bfloat16 {}x8x16x16 nhwc kernel_size=3 stride=1 padding=1",
       "AvgPool2dFwdOp float16 {}x3x27x27 kernel_size=2 stride=1 padding=1",
+      "MaxPool2dIndicesFwdOp float16 {}x3x27x27 kernel_size=9 stride=1 padding=4",
+      "AvgPool2dFwdOp float32 {}x8x16x16 nhwc kernel_size=7 stride=1 padding=3",
       "AdaptiveMaxPool2dIndicesFwdOp float16 {}x3x27x27 output_size=4",
       "AdaptiveAvgPool2dFwdOp float16 {}x1x33x65 output_size=1",
       "UpsampleBilinear2dFwdOp float16 {}x3x27x27 size=35,41",

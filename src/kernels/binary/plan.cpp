@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "kernels/binary/stream.hpp"
 
@@ -48,11 +49,46 @@ bool set_axes(StreamConfig& config, const General& op) {
   return true;
 }
 
+/// Where no input is as large as a boolean output, stores are the limit, and so set the width.
+int choose_lanes(const Element& element, const General& op) {
+  const int widest = element.per_vector();
+  const bool outer = access_of(op, 0, widest) != dense && access_of(op, 1, widest) != dense;
+  return outer && gives_bool(op.op) && op.size[0] >= 64 ? std::min(4 * widest, 16) : widest;
+}
+
+/// An input that is the same in every row is fetched once for several vectors, if they are whole
+/// rows apart. That pays if it is slow to fetch, or if there is little else to fetch.
+void share_rows(StreamConfig& config, const General& op, const Target& target) {
+  constexpr i64 longest_period = 1 << 24;
+  if (op.rank < 2) return;
+  const bool outer = config.access[0] != dense && config.access[1] != dense;
+  // A warp's vectors lie side by side.
+  const i64 period = round_up<i64>(i64{32} * config.lanes, std::lcm(op.size[0], config.lanes));
+  const i64 spare = op.outputs / config.lanes / (i64{target.multiprocessors} * 512);
+  const int most = target.knob("repeat", static_cast<int>(std::min<i64>(outer ? 8 : 4, spare)));
+  for (int repeat = most; repeat > 1 && period <= longest_period; --repeat) {
+    const i64 rows = repeat * period / op.size[0];
+    for (int input = 0; input < 2; ++input) {
+      const std::span stride(op.stride[input], op.rank);
+      const bool everywhere = std::ranges::count(stride.subspan(1), 0) == op.rank - 1;
+      const bool same = stride[1] == 0 && (everywhere || op.size[1] % rows == 0);
+      config.constant[input] =
+          same && rows * op.size[0] <= op.outputs && (outer || config.access[input] >= two_rows);
+    }
+    if (config.constant[0] != 0 || config.constant[1] != 0) {
+      config.repeat = repeat;
+      config.period = static_cast<int>(period);
+      return;
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<Launch> plan(const Element& element, const General& op, const Target& target) {
   if (op.rank > most_stream_axes) return {};
-  const int lanes = std::min(element.per_vector(), target.knob("lanes", 16));
+  const int lanes = std::min(target.knob("lanes", choose_lanes(element, op)),
+                             gives_bool(op.op) ? 16 : element.per_vector());
   StreamConfig config{.op = static_cast<int>(op.op),
                       .lanes = lanes,
                       .tail = op.outputs % lanes != 0,
@@ -65,11 +101,15 @@ std::optional<Launch> plan(const Element& element, const General& op, const Targ
   const bool doubled = long_op && worst != dense && vectors >= i64{target.multiprocessors} * 2048;
   config.repeat = target.knob("repeat", doubled ? 2 : 1);
   config.threads = target.knob("threads", doubled ? 128 : 256);
+  config.period = config.threads * lanes;
+  if (target.knob("share_rows", 1) != 0) share_rows(config, op, target);
   // Evicting inputs early pays only if the output can then stay in L2.
   const i64 output_bytes = op.outputs * (gives_bool(op.op) ? 1 : element.bytes);
   config.reread = target.knob("reread", 3 * output_bytes > 2 * target.l2_bytes);
 
-  const i64 blocks = std::max<i64>(ceil_div<i64>(vectors, i64{config.repeat} * config.threads), 1);
+  const i64 across = config.period / lanes;
+  const i64 threads = ceil_div(vectors, config.repeat * across) * across;
+  const i64 blocks = std::max<i64>(ceil_div<i64>(threads, config.threads), 1);
   if (blocks > largest_int) return {};
   Launch launch{.path = worst == dense      ? "tuned:stream"
                         : worst <= repeated ? "tuned:stream-broadcast"

@@ -35,6 +35,20 @@ PC_FN Attempt whole_division(float a, float b) {
   }
 }
 
+template <Op Which, class T>
+inline constexpr bool has_integer_shortcut =
+    !is_real<T> && sizeof(T) <= 2 && (Which == Op::floor_divide || Which == Op::remainder);
+
+/// As `divide_integers`, for operands of up to 16 bits, on which `whole_division` always holds.
+template <Op Which>
+PC_FN i32 short_division(i32 a, i32 b) {
+  const auto as_float = [](i32 whole) {
+    return bits_as<float>(bits_as<i32>(rounder) + whole) - rounder;
+  };
+  const float value = whole_division<Which>(as_float(a), as_float(b)).value;
+  return b == 0 ? 0 : static_cast<i32>(bits_as<u32>(value + rounder) - bits_as<u32>(rounder));
+}
+
 /// Within a float32's last place, and exact where the quotient is: it rounds to the right half.
 PC_FN Attempt half_quotient(float a, float b) {
   const float reciprocal = rough_reciprocal(b);

@@ -12,6 +12,8 @@ template <class T, StreamConfig Config>
 class Stream {
   static constexpr auto op = static_cast<Op>(Config.op);
   static constexpr int lanes = Config.lanes;
+  static constexpr int repeat = Config.repeat;
+  static constexpr u32 period = Config.period;
   using Offset = Either<Config.long_offsets != 0, u64, u32>;
   using Out = Result<op, T>;
   using Operand = Vec<T, lanes>;
@@ -31,37 +33,64 @@ class Stream {
 
   PC_FN static T element(const T* from) { return load_vec<reused_space, 1>(from).get(0); }
 
+  /// Whether the input has one element for each row of the output, and a vector may span two rows.
+  template <int Input>
+  static constexpr bool is_column =
+      Config.access[Input] == two_rows && Config.stride[Input][0] == 0;
+
+  /// How many of the vector's outputs lie in the row of its first, or more than all.
+  PC_FN static u32 in_first_row(Offset output) {
+    constexpr u32 length = Config.size[0];
+    return Config.rank == 1 ? lanes : length - output % greater(length, 1U);
+  }
+
+  /// Of a column it gets only the two rows' elements, which `spread` then lays out.
   template <int Input>
   PC_FN static Operand fetch(const Tensors& tensors, Offset output) {
     constexpr int access = Config.access[Input];
     constexpr int step = Config.stride[Input][0];
     const T* data = static_cast<const T*>(tensors.in[Input]);
     const T* first = data + offset_of<Input>(output);
+    Operand operand{};
     if constexpr (access == dense || access == vector) {
       constexpr Space space = access == dense && Config.reread == 0 ? global_space : reused_space;
-      return load_vec<space, lanes>(first);
+      operand.template load<space>(first);
     } else if constexpr (access == repeated) {
-      return Operand::filled(element(first));
+      operand = Operand::filled(element(first));
     } else {
-      constexpr u32 length = Config.size[0];
-      const u32 in_first_row = Config.rank == 1 ? lanes : length - output % greater(length, 1U);
       const T* last = data + offset_of<Input>(output + lanes - 1);
-      Operand operand{};
-      if constexpr (access == two_rows && step == 0) {
-        const T ends[] = {element(first), element(last)};
-        PC_UNROLL
-        for (u32 i = 0; i < lanes; ++i) operand.set(i, i < in_first_row ? ends[0] : ends[1]);
+      if constexpr (is_column<Input>) {
+        operand.set(0, element(first));
+        operand.set(lanes - 1, element(last));
       } else {
         PC_UNROLL
         for (u32 i = 0; i < lanes; ++i) {
           const T* in_rows =
-              (i < in_first_row ? first : last - i64{lanes - 1} * step) + i64{i} * step;
+              (i < in_first_row(output) ? first : last - i64{lanes - 1} * step) + i64{i} * step;
           operand.set(i,
                       element(access == two_rows ? in_rows : data + offset_of<Input>(output + i)));
         }
       }
-      return operand;
     }
+    return operand;
+  }
+
+  template <int Input>
+  PC_FN static Operand spread(Operand operand, Offset output) {
+    if constexpr (is_column<Input>) {
+      constexpr int size = sizeof(T);
+      const auto count = static_cast<int>(lesser<u32>(in_first_row(output), lanes));
+      const Operand second = Operand::filled(operand.get(lanes - 1));
+      operand = Operand::filled(operand.get(0));
+      PC_UNROLL
+      for (int i = 0; i < Operand::word_count; ++i) {
+        const u32 of_second = size >= 4
+                                  ? (4 * i / size < count ? 0 : ~0U)
+                                  : __funnelshift_lc(0, ~0U, greater(8 * size * count - 32 * i, 0));
+        operand.words[i] = (operand.words[i] & ~of_second) | (second.words[i] & of_second);
+      }
+    }
+    return operand;
   }
 
   /// The full formula is long and seldom runs, so one copy of it serves every lane in turn.
@@ -91,6 +120,11 @@ class Stream {
         results.words[i] = on_bits<bitwise>(a.words[i], b.words[i]);
       }
       return results;
+    } else if constexpr (has_integer_shortcut<op, T>) {
+      i32 values[lanes];
+      PC_UNROLL
+      for (int i = 0; i < lanes; ++i) values[i] = short_division<op>(a.get(i), b.get(i));
+      return Results::narrowed(values);
     } else if constexpr (has_shortcut<op, T>) {
       float values[lanes];
       bool held = true;
@@ -119,27 +153,38 @@ class Stream {
     result.template store<global_space>(static_cast<Out*>(tensors.out[0]) + output);
   }
 
- public:
-  PC_FN static void run(const Tensors& tensors, const StreamArgument& argument) {
-    constexpr int repeat = Config.repeat;
-    constexpr u32 step = Config.threads * lanes;
-    const auto outputs = static_cast<Offset>(argument.outputs);
-    const Offset in_vectors = outputs / lanes * lanes;
-    const Offset first = Offset{blockIdx.x} * (repeat * step) + threadIdx.x * lanes;
+  /// A thread's vectors, from the output `first`, as far as they start before `end`.
+  PC_FN static void compute_vectors(const Tensors& tensors, Offset first, Offset end,
+                                    const Scalar& scalar) {
     Operand a[repeat]{};
     Operand b[repeat]{};
     PC_UNROLL
     for (int i = 0; i < repeat; ++i) {
-      if (first + i * step >= in_vectors) continue;
-      a[i] = fetch<0>(tensors, first + i * step);
-      b[i] = fetch<1>(tensors, first + i * step);
+      if (i > 0 && first + i * period >= end) continue;
+      if (i == 0 || Config.constant[0] == 0) a[i] = fetch<0>(tensors, first + i * period);
+      if (i == 0 || Config.constant[1] == 0) b[i] = fetch<1>(tensors, first + i * period);
     }
     PC_UNROLL
     for (int i = 0; i < repeat; ++i) {
-      if (first + i * step >= in_vectors) continue;
-      compute(a[i], b[i], argument.scalar)
-          .template store<global_space>(static_cast<Out*>(tensors.out[0]) + first + i * step);
+      if (i > 0 && first + i * period >= end) return;
+      // Vectors that are whole rows apart meet a row's end at the same lane.
+      const Offset place = period % greater(Config.size[0], 1) == 0 ? first : first + i * period;
+      compute(spread<0>(a[Config.constant[0] != 0 ? 0 : i], place),
+              spread<1>(b[Config.constant[1] != 0 ? 0 : i], place), scalar)
+          .template store<global_space>(static_cast<Out*>(tensors.out[0]) + first + i * period);
     }
+  }
+
+ public:
+  PC_FN static void run(const Tensors& tensors, const StreamArgument& argument) {
+    constexpr u32 across = period / lanes;
+    const auto outputs = static_cast<Offset>(argument.outputs);
+    const Offset in_vectors = outputs / lanes * lanes;
+    const Offset thread = Offset{blockIdx.x} * Config.threads + threadIdx.x;
+    const Offset first = across == Config.threads
+                             ? Offset{blockIdx.x} * (repeat * period) + threadIdx.x * lanes
+                             : thread / across * (repeat * period) + thread % across * lanes;
+    if (first < in_vectors) compute_vectors(tensors, first, in_vectors, argument.scalar);
     if constexpr (Config.tail != 0) {
       if (blockIdx.x == 0 && threadIdx.x < outputs - in_vectors) {
         compute_one(tensors, in_vectors + threadIdx.x, argument.scalar);

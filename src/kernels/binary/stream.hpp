@@ -21,10 +21,12 @@ struct StreamConfig {
   int lanes;   ///< Outputs in a vector.
   int repeat;  ///< Vectors of a thread.
   int threads;
+  int period;  ///< The outputs from one of a thread's vectors to its next.
   int reread;  ///< Whether inputs that are read once have the usual cache policy all the same.
   int long_offsets;
   int tail;  ///< Whether outputs are left after the last whole vector.
   int access[2];
+  int constant[2];  ///< Whether all of a thread's vectors have the same elements of an input.
   int rank;
   int size[most_stream_axes];  ///< But for the slowest axis.
   int stride[2][most_stream_axes];

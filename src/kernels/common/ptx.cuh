@@ -23,6 +23,13 @@ PC_FN Value settled(Value value) {
   return value;
 }
 
+/// Spelt out, or the compiler may really shift and join the halves, at every use.
+PC_FN u64 joined(u32 low, u32 high) {
+  u64 whole;
+  asm("mov.b64 %0, {%1, %2};" : "=l"(whole) : "r"(low), "r"(high));
+  return whole;
+}
+
 /// An unsigned type that one instruction moves.
 template <int Bytes>
 using Chunk =

@@ -64,6 +64,8 @@ struct Tiling {
   int stage_out;
   int reread;    ///< Whether inputs that are not staged stay in the caches for other threads.
   int team = 1;  ///< If several threads share each tile, `threads` counts their teams.
+  /// If not 0, a block has this many threads, which take the tiles that `threads` counts in turns.
+  int workers = 0;
 
   /// The outputs of a block.
   [[nodiscard]] PC_FN constexpr Dims share() const {
@@ -80,6 +82,7 @@ struct Tiling {
 
   /// Copies and shuffles take whole warps.
   [[nodiscard]] PC_FN constexpr int block_size() const {
+    if (workers != 0) return workers;
     return round_up(volume(threads) * team, stage_in + stage_out + team > 1 ? 32 : 1);
   }
 

@@ -30,6 +30,9 @@ struct Vec {
     if constexpr (is_half<T> && N % 2 == 0) {
       PC_UNROLL
       for (int i = 0; i < N; i += 2) vec.words[i / 2] = round_pair<T>(values[i], values[i + 1]);
+    } else if constexpr (same<T, bool>) {
+      PC_UNROLL
+      for (int i = 0; i < N; ++i) vec.words[i / 4] += settled(values[i] ? 1U << i % 4 * 8 : 0U);
     } else {
       PC_UNROLL
       for (int i = 0; i < N; ++i) vec.set(i, narrow<T>(values[i]));
@@ -39,7 +42,7 @@ struct Vec {
 
   [[nodiscard]] PC_FN T get(int i) const {
     if constexpr (size == 8) {
-      return bits_as<T>(words[2 * i] | u64{words[2 * i + 1]} << 32);
+      return bits_as<T>(joined(words[2 * i], words[2 * i + 1]));
     } else if constexpr (same<T, bool>) {
       return (words[i / 4] & 0xffU << i % 4 * 8) != 0;
     } else {
@@ -59,10 +62,14 @@ struct Vec {
     }
   }
 
-  /// Fills the elements from `First`, which starts a word. `from` is aligned to their bytes.
+  /// Fills the elements from `First`, which starts a word. `from` is aligned to their bytes, or 16.
   template <Space Where, int First = 0, int Count = N>
   PC_FN void load(const T* from) {
-    load_words<Where, Count * size>(words + First * size / 4, from + First);
+    constexpr int together = lesser(Count, 16 / size);
+    PC_UNROLL
+    for (int i = First; i < First + Count; i += together) {
+      load_words<Where, together * size>(words + i * size / 4, from + i);
+    }
   }
 
   template <Space Where>

@@ -4,8 +4,7 @@
 // the row, and folds the result into every output that the row belongs to. All loops unroll, so the
 // tests on padding remain only for the taps that can meet it.
 
-#include "kernels/common/fold.cuh"
-#include "kernels/common/staging.cuh"
+#include "kernels/window/results.cuh"
 #include "kernels/window/tile.hpp"
 
 namespace poolcheck::kernels::window {
@@ -15,13 +14,8 @@ class Tile {
   static constexpr Tiling plan = Config.tiling;
   static constexpr auto how = static_cast<Reduction>(Config.reduction);
   using In = Input<T, plan>;
-  using Values = Output<T, plan, plan.outputs_at(sizeof(T))>;
-  using Indices = Output<i64, plan, plan.indices_at(sizeof(T)), u32>;
-
-  // A sum of int32 that is not divided may wrap as it goes.
-  static constexpr bool long_sum =
-      how == scaled_sum && same<T, i32> && Config.window.fixed_divisor != 1;
-  using Value = Either<long_sum, i64, Wide<T>>;
+  using Out = Results<T, plan, Config.window, how, plan.outputs_at(sizeof(T))>;
+  using Value = Accumulator<T, how, Config.window.fixed_divisor>;
   using Partial = Either<Config.paired != 0, PairFold<how, T>, Fold<how, Value>>;
 
   // A row of the tile has `lanes` outputs. Its taps are loaded as aligned pieces of `load`
@@ -80,15 +74,9 @@ class Tile {
     return {low / count * count, count};
   }
 
-  /// Whether the input has the cell `offset` past `start`, the first tap of some thread's tile.
   template <int Along>
   PC_FN static bool exists(const Dims& start, int offset) {
-    constexpr int size = plan.in[Along];
-    constexpr int step = plan.tile[Along];
-    constexpr int least = Config.window.start(Along, 0);
-    constexpr int most = Config.window.start(Along, (plan.out[Along] - 1) / step * step);
-    const int at = start[Along] + offset;
-    return (least + offset >= 0 || at >= 0) && (most + offset < size || at < size);
+    return has_cell<plan, Config.window, Along>(start[Along], offset);
   }
 
   template <int Piece = 0>
@@ -205,120 +193,30 @@ class Tile {
     }
   }
 
-  /// `at` is the row's first output.
-  PC_FN static Vec<T, lanes> values_of(const Partial (&row)[partials], const Dims& at) {
-    if constexpr (Partial::lanes == 2) {
-      Vec<T, lanes> vec;
-      PC_UNROLL
-      for (int i = 0; i < vec.word_count; ++i) {
-        vec.words[i] =
-            sizeof(T) == 2
-                ? row[i].value
-                : __byte_perm(row[2 * i].value, row[lesser(2 * i + 1, partials - 1)].value, 0x7531);
-      }
-      return vec;
-    } else {
-      constexpr Window<int> window = Config.window;
-      constexpr Dims in = plan.in;
-      Value values[lanes];
-      PC_UNROLL
-      for (int lane = 0; lane < lanes; ++lane) {
-        values[lane] = row[lane].value;
-        if constexpr (how == scaled_sum) {
-          Dims output = at;
-          output[width] += lane / channels;
-          values[lane] =
-              averaged<T, window.fixed_divisor>(values[lane], window.divisor(output, in, in));
-        }
-      }
-      return Vec<T, lanes>::narrowed(values);
-    }
-  }
-
-  PC_FN static Vec<u32, lanes> indices_of(const Partial (&row)[partials], const Dims& at) {
-    constexpr Window<int> window = Config.window;
-    constexpr Dims in = plan.in;
-    Vec<u32, lanes> vec;
-    PC_UNROLL
-    for (int lane = 0; lane < lanes; ++lane) {
-      int corner = 0;
-      int first_real = 0;
-      PC_UNROLL
-      for (int axis = depth; axis <= width; ++axis) {
-        const int output = at[axis] + (axis == width ? lane / channels : 0);
-        const int start = window.start(axis, output);
-        corner = corner * in[axis] + start;
-        first_real = first_real * in[axis] + (window.dilation[axis] == 1
-                                                  ? greater(start, 0)
-                                                  : window.taps(axis, output, in[axis], 0).first);
-      }
-      // Padding never beats a tap, so the label names padding only when it is still 0, in a window
-      // of minus infinities. The answer is then the first real tap, which no other label precedes.
-      const u32 label = row[lane / Partial::lanes].lane(lane % Partial::lanes).label;
-      const int index = corner + static_cast<int>(label);
-      constexpr bool padded = window.pad[depth] + window.pad[height] + window.pad[width] > 0;
-      vec.words[lane] = padded ? greater(index, first_real) : index;
-    }
-    return vec;
-  }
-
-  /// Whether the output has the cell `offset` past the first of this thread's tile.
-  template <int Along>
-  PC_FN static bool wanted(const Dims& first, int offset) {
-    constexpr int size = plan.out[Along];
-    constexpr int step = plan.tile[Along];
-    return offset <= (size - 1) % step || first[Along] + offset < size;
-  }
-
-  template <class Out, class V>
-  PC_FN static void put_row(const Out& out, const V& row, const Dims& local, const Dims& first) {
-    PC_UNROLL
-    for (int lane = 0; lane < lanes; lane += Out::width) {
-      const int cell = lane / channels;
-      if (wanted<width>(first, cell)) {
-        out.put(dot(local, Out::pitch()) + cell * Out::pitch()[width] + lane % channels,
-                row.template part<Out::width>(lane));
-      }
-    }
-  }
-
-  PC_FN static Dims first_tap(Dims output) {
-    constexpr Window<int> window = Config.window;
-    PC_UNROLL
-    for (int axis = depth; axis <= width; ++axis) output[axis] = window.start(axis, output[axis]);
-    return output;
-  }
-
  public:
   PC_FN static void run(const Tensors& tensors) {
     const Region outputs = block_outputs<plan>();
-    const In in(tensors.in[0], first_tap(outputs.origin));
-    const Values values(tensors.out[0], outputs);
-    const Indices indices(tensors.out[1], outputs);
+    const In in(tensors.in[0], first_tap<Config.window>(outputs.origin));
+    const Out out(tensors, outputs);
     const auto [local, active] = thread_outputs<plan, plan.tile>(threadIdx.x, outputs);
     const Dims first = outputs.origin + local;
     In::wait();
 
     if (active) {
+      const Dims start = first_tap<Config.window>(first);
       Partial results[out_rows][partials];
-      reduce(results, in.at(first_tap(first)), first_tap(first));
+      reduce(results, in.at(start), start);
       PC_UNROLL
       for (int row = 0; row < out_rows; ++row) {
         const Dims step = out_row(row);
-        if (!wanted<batch>(first, step[batch]) || !wanted<depth>(first, step[depth]) ||
-            !wanted<height>(first, step[height])) {
-          continue;
-        }
-        const Dims at = first + step;
-        put_row(values, values_of(results[row], at), local + step, first);
-        if constexpr (how == max_with_index) {
-          put_row(indices, indices_of(results[row], at), local + step, first);
+        if (has_output<plan, batch>(first[batch], step[batch]) &&
+            has_output<plan, depth>(first[depth], step[depth]) &&
+            has_output<plan, height>(first[height], step[height])) {
+          out.template put<lanes>(results[row], local + step, first + step);
         }
       }
     }
-    if constexpr (Values::staged) __syncthreads();
-    values.flush(outputs);
-    if constexpr (how == max_with_index) indices.flush(outputs);
+    out.flush(outputs);
   }
 };
 

@@ -26,6 +26,10 @@ inline u32 __byte_perm(u32 low, u32 high, u32 selector) {
   return word;
 }
 
+inline u32 __funnelshift_lc(u32 low, u32 high, u32 by) {
+  return static_cast<u32>((low | u64{high} << 32) << lesser(by, 32U) >> 32);
+}
+
 inline float __saturatef(float value) { return fminf(fmaxf(value, 0), 1); }
 
 inline u8* shared_memory() { return machine->shared; }
@@ -34,6 +38,8 @@ template <class Value>
 Value settled(Value value) {
   return value;
 }
+
+inline u64 joined(u32 low, u32 high) { return low | u64{high} << 32; }
 
 template <Space Where, int Bytes>
 void load_words(u32* words, const void* from) {
