@@ -35,6 +35,9 @@ struct Call {
   std::string op;
   std::vector<TensorDesc> inputs;
   std::vector<Param> params;
+  /// What the inputs and params leave open, under a workload's keys: shape symbols,
+  /// `<output>_shape` and `<output>_dtype`. Most calls need none.
+  std::vector<Param> symbols;
 
   /// The named param, or null.
   [[nodiscard]] const Literal* param(std::string_view name) const;

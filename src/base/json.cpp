@@ -81,6 +81,7 @@ void from_json(const Json& json, TensorDesc& tensor) {
 void to_json(Json& json, const Call& call) {
   json = {{"op", call.op}, {"inputs", call.inputs}, {"params", Json::object()}};
   for (const Param& param : call.params) json["params"][param.name] = param.value;
+  for (const Param& symbol : call.symbols) json["symbols"][symbol.name] = symbol.value;
 }
 
 void from_json(const Json& json, Call& call) {
@@ -89,6 +90,11 @@ void from_json(const Json& json, Call& call) {
   call.params.clear();
   for (const auto& [name, value] : json.at("params").items()) {
     call.params.push_back({name, value.get<Literal>()});
+  }
+  call.symbols.clear();
+  const Json symbols = json.value("symbols", Json::object());
+  for (const auto& [name, value] : symbols.items()) {
+    call.symbols.push_back({name, value.get<Literal>()});
   }
 }
 

@@ -5,7 +5,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
+#include "base/params.hpp"
+#include "spec/domains.hpp"
 #include "spec/expr/operators.hpp"
 #include "spec/solver.hpp"
 #include "spec/suggest.hpp"
@@ -18,9 +21,7 @@ using expr::Value;
 template <class Spec>
 std::string unknown_name(std::string_view what, const std::string& name,
                          const std::vector<Spec>& known) {
-  std::vector<std::string> names;
-  names.reserve(known.size());
-  for (const Spec& one : known) names.push_back(one.name);
+  const std::vector<std::string> names = declared_names(known);
   return fmt::format(
       "there is no {} '{}'; {}", what, name,
       did_you_mean(name, names,
@@ -51,6 +52,7 @@ class Binder {
   Binding call(const Call& given) {
     for (const TensorDesc& input : given.inputs) take_input(input);
     take_params(given.params);
+    for (const Param& symbol : given.symbols) take_symbol(symbol);
     take_output_dtypes(result_.call.params);
     return finish();
   }
@@ -63,19 +65,14 @@ class Binder {
               "the workload is malformed; `poolcheck validate` says how"});
     shapes_ = row_->shapes;
     dtypes_[program_.carrier] = dtype;
+    for (std::size_t i = 0; i < row_->storage.size(); ++i) {
+      if (row_->storage[i].dtype) dtypes_[i] = row_->storage[i].dtype;
+    }
     for (const auto& [slot, size] : row_->symbols) slots_[slot] = size;
     take_params(workload.params);
     // Where `dtype_combos` ties the outputs to the row's dtype, a mere default does not.
     take_output_dtypes(program_.combos.empty() ? result_.call.params : workload.params);
-    Binding binding = finish();
-    std::vector<TensorDesc>& inputs = binding.call.inputs;
-    for (TensorDesc& input : inputs) {
-      if (workload.channels_last && binding.outcome == Outcome::accepted && input.present &&
-          input.shape.size() == inputs[0].shape.size()) {
-        input.strides = channels_last_strides(input.shape);
-      }
-    }
-    return binding;
+    return finish();
   }
 
  private:
@@ -101,14 +98,56 @@ class Binder {
               fmt::format("'{}' has a negative size: [{}]", input.name,
                           fmt::join(input.shape, ", "))});
     }
-    if (!input.strides.empty() && input.strides.size() != input.shape.size()) {
-      refuse({"shape-mismatch", where,
-              fmt::format("'{}' has {} sizes but {} strides", input.name, input.shape.size(),
-                          input.strides.size())});
-    }
+    check_strides(input, where);
     result_.call.inputs[*slot] = input;
     shapes_[*slot] = input.shape;
     dtypes_[*slot] = input.dtype;
+  }
+
+  void take_symbol(const Param& given) {
+    result_.call.symbols.push_back(given);
+    if (const std::optional<int> slot = program_.symbol_slot(given.name)) {
+      slots_[*slot] = Value(given.value);
+      return;
+    }
+    for (std::size_t i = op_.inputs.size(); i < shapes_.size(); ++i) {
+      const auto* word = given.value.get<std::string>();
+      const auto* sizes = given.value.get<Literal::List>();
+      if (word && given.name == program_.names[i] + "_dtype") dtypes_[i] = parse_dtype(*word);
+      if (sizes && given.name == program_.names[i] + "_shape")
+        shapes_[i] = integers(given.value, sizes->size());
+      if (given.name == program_.names[i] + "_dtype" && dtypes_[i]) return;
+      if (given.name == program_.names[i] + "_shape" && shapes_[i]) return;
+    }
+    refuse({"unknown-key", op_.location,
+            fmt::format("there is no shape symbol '{}' that can be {:.60}", given.name,
+                        to_string(given.value))});
+  }
+
+  /// Gives a workload's inputs their strides and offsets.
+  void lay_out(const Workload& workload) {
+    std::vector<TensorDesc>& inputs = result_.call.inputs;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      TensorDesc& input = inputs[i];
+      const Row::Storage& storage = row_->storage[i];
+      if (!input.present) continue;
+      input.storage_offset = storage.offset;
+      if (storage.strides) {
+        input.strides = *storage.strides;
+        check_strides(input, op_.inputs[i].location);
+      } else if (workload.channels_last && input.shape.size() == inputs[0].shape.size()) {
+        input.strides = channels_last_strides(input.shape);
+      }
+    }
+  }
+
+  void check_strides(const TensorDesc& input, const Location& where) {
+    if (input.strides.empty() || input.strides.size() == input.shape.size()) return;
+    refuse({"shape-mismatch",
+            where,
+            fmt::format("'{}' has {} sizes but {} strides", input.name, input.shape.size(),
+                        input.strides.size()),
+            {input.name}});
   }
 
   void take_params(const std::vector<Param>& given) {
@@ -173,7 +212,7 @@ class Binder {
     for (std::size_t i = 0; i < shapes_.size(); ++i) {
       if (shapes_[i]) {
         slots_[i] = Value::tensor(*shapes_[i], *dtypes_[i]);
-      } else if (i < op_.inputs.size() && op_.inputs[i].optional) {
+      } else if (i < op_.inputs.size() && op_.inputs[i].optional && !program_.tensors[i].present) {
         slots_[i] = Value();
       }
     }
@@ -284,9 +323,42 @@ class Binder {
     }
   }
 
+  void collect_domains() {
+    for (std::size_t i = 0; i < op_.inputs.size(); ++i) {
+      const std::optional<ValueForm>& form = program_.tensors[i].values;
+      const TensorDesc& input = result_.call.inputs[i];
+      if (!form || !input.present) continue;
+      if (auto objection =
+              evaluate_domain(*form, input, slots_, budget_, result_.domains[i].emplace()))
+        refuse(std::move(*objection));
+    }
+  }
+
+  /// What the checker asks about a call, beside its tensors.
+  void collect_facts() {
+    for (int slot = program_.first_symbol; slot < program_.end_of_symbols; ++slot) {
+      if (auto value = slots_[slot] ? expr::to_literal(*slots_[slot]) : std::nullopt)
+        result_.symbols.emplace(program_.names[slot], std::move(*value));
+    }
+    for (std::size_t i = 0; i < op_.inputs.size(); ++i)
+      result_.written.push_back(op_.inputs[i].mutated && result_.call.inputs[i].present);
+    for (std::size_t i = 0; i < program_.deliberate.size() && !result_.deliberate; ++i) {
+      if (holds(program_.deliberate[i])) result_.deliberate = i;
+    }
+    for (std::size_t i = 0; i < program_.waivers.size(); ++i) {
+      if (!program_.waivers[i] || holds(*program_.waivers[i])) result_.waived.push_back(i);
+    }
+  }
+
   Binding finish() {
     check_dtypes();
     solve();
+    result_.domains.resize(op_.inputs.size());
+    if (!refusal_ && !doubt_) {
+      if (row_) lay_out(op_.workloads[row_ - program_.rows.data()]);
+      collect_domains();
+    }
+    collect_facts();
     result_.only_param_types = wrong_type_ && !refusal_ && !doubt_;
     if (wrong_type_) refusal_ = std::move(wrong_type_);
     result_.outcome = refusal_ ? Outcome::rejected : doubt_ ? Outcome::unbound : Outcome::accepted;
@@ -303,9 +375,6 @@ class Binder {
       result_.location = std::move(objection->location);
       result_.reason = std::move(objection->reason);
       result_.subjects = std::move(objection->subjects);
-    }
-    for (std::size_t i = 0; i < program_.deliberate.size() && !result_.deliberate; ++i) {
-      if (holds(program_.deliberate[i])) result_.deliberate = i;
     }
     return std::move(result_);
   }
@@ -330,6 +399,30 @@ Binding malformed(const OpSpec& op) {
           .code = "not-checked"};
 }
 
+/// Adds to a workload's call what its row says and its inputs and params do not.
+void carry_symbols(const OpSpec& op, const Row& row, Binding& binding) {
+  const Program& program = *op.program;
+  Binding again = Binder(op).call(binding.call);
+  const auto carry = [&](const std::string& name, Literal value) {
+    binding.call.symbols.push_back({name, std::move(value)});
+    again = Binder(op).call(binding.call);
+  };
+  for (const auto& [slot, value] : row.symbols) {
+    const std::string& name = program.names[slot];
+    if (!again.symbols.contains(name)) carry(name, binding.symbols.at(name));
+  }
+  for (std::size_t i = 0; i < binding.outputs.size(); ++i) {
+    const TensorDesc& output = binding.outputs[i];
+    const auto found = [&] {
+      return std::ranges::find(again.outputs, output.name, &TensorDesc::name);
+    };
+    if (row.shapes[op.inputs.size() + i] && (found() == again.outputs.end() || !found()->present))
+      carry(output.name + "_shape", *expr::to_literal(Value::tuple_of(output.shape)));
+    if (found() != again.outputs.end() && found()->dtype != output.dtype)
+      carry(output.name + "_dtype", {std::string(info(output.dtype).name)});
+  }
+}
+
 }  // namespace
 
 std::string wrong_type(const ParamSpec& param, const Literal& value) {
@@ -341,7 +434,26 @@ Binding bind(const OpSpec& op, const Call& call) {
 }
 
 Binding bind_workload(const OpSpec& op, std::size_t workload, Dtype dtype) {
-  return op.program ? Binder(op).workload(workload, dtype) : malformed(op);
+  if (!op.program) return malformed(op);
+  Binding binding = Binder(op).workload(workload, dtype);
+  if (binding.outcome == Outcome::accepted) carry_symbols(op, op.program->rows[workload], binding);
+  return binding;
+}
+
+std::int64_t tensor_bytes(const OpSpec& op, const Binding& binding) {
+  std::int64_t total = 0;
+  const auto add = [&](const TensorDesc& tensor) {
+    if (__builtin_add_overflow(total, byte_count(tensor), &total))
+      total = std::numeric_limits<std::int64_t>::max();
+  };
+  for (std::size_t i = 0; i < op.inputs.size(); ++i) {
+    if (!binding.written[i] || !op.inputs[i].write_only) add(binding.call.inputs[i]);
+    if (binding.written[i]) add(binding.call.inputs[i]);
+  }
+  for (std::size_t i = 0; i < op.outputs.size(); ++i) {
+    if (!op.outputs[i].alias_of) add(binding.outputs[i]);
+  }
+  return total;
 }
 
 }  // namespace poolcheck::spec

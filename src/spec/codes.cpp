@@ -46,6 +46,9 @@ constexpr auto kCodes = std::to_array<Code>({
     {"shape-mismatch", error},
     {"rule-violated", error},
     {"not-checked", note},
+    // Generated cases.
+    {"waiver", note},
+    {"no-value-domain", warning},
     // Against LibTorch.
     {"reference-disagrees", error},
     {"formula-mismatch", error},

@@ -221,12 +221,14 @@ SpecSet load(const std::vector<fs::path>& paths, const LoadOptions& options) {
   for (const fs::path& path : paths) {
     for (const fs::path& file : spec_files(path)) loader.add_file(file);
   }
+  link_gradients(loader.specs);
   return std::move(loader.specs);
 }
 
 SpecSet load_text(const std::string& name, std::string_view bytes, const LoadOptions& options) {
   Loader loader(options);
   loader.add_text(name, bytes);
+  link_gradients(loader.specs);
   return std::move(loader.specs);
 }
 

@@ -1,16 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "base/call.hpp"
 #include "base/diagnostic.hpp"
 #include "spec/param_type.hpp"
+#include "spec/settings.hpp"
 
 namespace poolcheck::spec {
 
@@ -24,7 +23,15 @@ struct TensorSpec {
   Location location;
   std::vector<Dtype> dtypes;  ///< Every dtype that it may have, with `same_as` followed.
   bool optional = false;
-  bool mutated = false;
+  bool mutated = false;     ///< Some call writes this input; see Binding::written.
+  bool write_only = false;  ///< It is written without being read.
+  /// The symbol of each axis, where the spec declares the shape. "" is an axis with another
+  /// expression, and "..." is any number of axes.
+  std::vector<std::string> axes;
+  std::optional<std::size_t> alias_of;  ///< The input that this output is, written in place.
+
+  /// `axes` for a tensor of this rank: one item for each axis, "" where it has no symbol.
+  [[nodiscard]] std::vector<std::string> axes_at(std::size_t rank) const;
 };
 
 struct ParamSpec {
@@ -44,30 +51,8 @@ struct Workload {
   std::vector<Param> params;  ///< Those that the row sets itself.
 };
 
-struct Tolerance {
-  double relative = 0;
-  double absolute = 0;
-};
-
-/// An entry's `check:` key.
-struct CheckSettings {
-  std::string kernel;     ///< `builtin`, `torch`, or FILE[:symbol] with FILE made absolute.
-  std::string reference;  ///< FILE.py:fn with FILE made absolute, for an op that ATen lacks.
-  std::vector<std::filesystem::path> sources;  ///< Further files or folders of the kernel.
-  std::optional<Tolerance> tolerance;
-  std::optional<std::pair<double, double>> flop_band;  ///< Measured over predicted FLOPs.
-  std::string bytes_reason;    ///< Why measured bytes may differ from the formula.
-  std::string flops_reason;    ///< Why measured FLOPs may leave the band.
-  bool channels_last = false;  ///< `layouts` promises it, or any strides.
-  bool any_strides = false;    ///< `layouts` promises it.
-  bool any_offset = false;     ///< `alignment: element`.
-  /// Differences from LibTorch that are deliberate: a condition on the call, and the reason.
-  struct Deliberate {
-    std::string when;
-    std::string reason;
-  };
-  std::vector<Deliberate> deliberate;
-};
+/// TileOPs has had two: one with `shape_rules` that define sizes, and one with `forall`.
+enum class Dialect : std::uint8_t { classic, parametric };
 
 struct OpSpec {
   std::string name;
@@ -75,6 +60,7 @@ struct OpSpec {
   std::string ref_api;
   Location ref_api_location;
   Status status = Status::spec_only;
+  Dialect dialect = Dialect::classic;
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
   std::vector<ParamSpec> params;
@@ -89,11 +75,21 @@ struct OpSpec {
   std::shared_ptr<const Program> program;
   std::string fingerprint;  ///< Of the entry's content: comments, formatting and `status` aside.
   std::shared_ptr<const Source> source;
+  std::vector<std::shared_ptr<const Source>> other_sources;  ///< Overlays and shared types.
 
   /// A finding about this op, with its source line. `code` (codes.hpp) gives the severity.
   [[nodiscard]] Diagnostic diagnostic(std::string_view code, const Location& where,
                                       std::string message, std::string fix) const;
 };
+
+/// The names of tensors, params or ops.
+template <class Spec>
+std::vector<std::string> declared_names(const std::vector<Spec>& specs) {
+  std::vector<std::string> names;
+  names.reserve(specs.size());
+  for (const Spec& one : specs) names.push_back(one.name);
+  return names;
+}
 
 struct SpecSet {
   std::vector<OpSpec> ops;

@@ -28,6 +28,8 @@ struct ParamType {
   Kind kind = Kind::none;
   std::vector<ParamType> items;
   std::string text;  ///< As the spec writes it.
+  /// The one string or dtype that it takes, as in `'floor'` and `float16`; empty if it takes any.
+  std::string only;
 
   [[nodiscard]] bool admits(const Literal& value) const;
 };

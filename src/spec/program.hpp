@@ -42,13 +42,25 @@ struct DeclaredShape {
   std::optional<std::size_t> same_as;
 };
 
+/// What an input may hold: a ValueDomain whose bounds are still expressions.
+struct ValueForm {
+  Location location;
+  ValueDomain domain;
+  std::optional<Expression> low;
+  std::optional<Expression> high;
+  std::optional<Expression> size;
+  std::optional<Expression> sentinel;
+};
+
 struct TensorForm {
   std::string name;
   std::vector<DtypeChoice> dtype;
   Location dtype_location;
   std::optional<DeclaredShape> shape;
   bool channels_last = false;
-  bool shapeless = false;  ///< An output that no shape or rule mentions.
+  bool shapeless = false;             ///< An output that no shape or rule mentions.
+  std::optional<Expression> present;  ///< The tensor exists exactly when this holds.
+  std::optional<ValueForm> values;
 };
 
 /// A row of `dtype_combos`: tensors and their dtypes.
@@ -56,7 +68,14 @@ using Combo = std::vector<std::pair<std::size_t, Dtype>>;
 
 /// What a workload gives, beside its params.
 struct Row {
+  /// An input's `_strides`, `_offset` and `_dtype`.
+  struct Storage {
+    std::optional<Shape> strides;
+    std::int64_t offset = 0;
+    std::optional<Dtype> dtype;
+  };
   std::vector<std::optional<Shape>> shapes;  ///< For each tensor.
+  std::vector<Storage> storage;              ///< For each input.
   std::vector<std::pair<int, expr::Value>> symbols;
   std::vector<std::string> own_keys;  ///< A family's keys, which mean nothing to poolcheck.
   /// Of each value, by the name of its tensor or param; of each dtype, by its name.
@@ -95,6 +114,7 @@ struct Program {
   std::optional<Roofline> roofline;
   std::string unknown_func;  ///< Why there is no roofline, unless it was faulty.
   std::vector<Expression> deliberate;
+  std::vector<std::optional<Expression>> waivers;  ///< The `when` of each item of `check.waive`.
 
   int add_slot(std::string name) {
     names.push_back(std::move(name));

@@ -73,6 +73,10 @@ std::optional<Objection> Solver::solve() {
       if (program_.tensors[i].shape && !absent) tasks.push_back({.tensor = i});
     }
   };
+  for (std::size_t i = 0; i < program_.tensors.size(); ++i) {
+    if (const std::optional<Expression>& condition = program_.tensors[i].present)
+      tasks.push_back({.tensor = i, .rule = &*condition, .presence = true});
+  }
   add_shapes(0, op_.inputs.size());
   for (const Expression& rule : program_.rules) tasks.push_back({.rule = &rule});
   add_shapes(op_.inputs.size(), program_.tensors.size());
@@ -80,15 +84,26 @@ std::optional<Objection> Solver::solve() {
     changed_ = false;
     undecided_.reset();
     std::erase_if(tasks, [&](const Goal& task) { return attempt(task); });
+    if (!changed_ || tasks.empty()) drop_unshaped_outputs();
   } while (changed_ && !tasks.empty());
   return objection_;
+}
+
+void Solver::drop_unshaped_outputs() {
+  for (std::size_t i = op_.inputs.size(); i < program_.tensors.size(); ++i) {
+    const TensorForm& form = program_.tensors[i];
+    if (!slots_[i] && tensor_at(op_, i).optional && !form.present && !form.shape && !form.shapeless)
+      define(static_cast<int>(i), Value());
+  }
 }
 
 bool Solver::attempt(const Goal& task) {
   try {
     try {
-      if (!(task.rule ? satisfy(task.rule->root) : fit_shape(task.tensor)))
-        object(task, "", nullptr);
+      const bool met = task.presence ? fit_presence(task.tensor, task.rule->root)
+                       : task.rule   ? satisfy(task.rule->root)
+                                     : fit_shape(task.tensor);
+      if (!met) object(task, "", nullptr);
     } catch (const expr::Unknown& unknown) {
       budget_.spend(kStepsToWait);
       if (!undecided_) {
@@ -119,8 +134,11 @@ void Solver::object(const Goal& task, const std::string& cause, const expr::Erro
     objection.code = "rule-violated";
     objection.location = error ? task.rule->locate(*op_.source, error->span) : task.rule->location;
     objection.reason =
-        fmt::format("the rule `{}` {}{}{}", excerpt(task.rule->text.value),
-                    error ? "cannot be evaluated" : "is false", evidence.clause(), because);
+        task.presence
+            ? fmt::format("'{}' must be given exactly when `{}`{}{}", program_.names[task.tensor],
+                          excerpt(task.rule->text.value), evidence.clause(), because)
+            : fmt::format("the rule `{}` {}{}{}", excerpt(task.rule->text.value),
+                          error ? "cannot be evaluated" : "is false", evidence.clause(), because);
   } else {
     const TensorForm& tensor = program_.tensors[task.tensor];
     const std::optional<Value>& held = slots_[task.tensor];
@@ -181,14 +199,25 @@ bool Solver::equate(const Node& left, const Node& right) {
   return expr::holds(expr::Relation::eq, known, value(right), budget_);
 }
 
+bool Solver::fit_presence(std::size_t tensor, const Node& condition) {
+  const bool wanted = value(condition).truthy();
+  if (!slots_[tensor] && !wanted) define(static_cast<int>(tensor), Value());
+  return !slots_[tensor] || (slots_[tensor]->type() != Type::none) == wanted;
+}
+
 bool Solver::fit_shape(std::size_t tensor) {
   const DeclaredShape& declared = *program_.tensors[tensor].shape;
+  if (slots_[tensor] && slots_[tensor]->type() == Type::none) return true;
   const auto known = [&](std::size_t slot) -> const Value& {
     if (!slots_[slot]) throw expr::Unknown(static_cast<int>(slot));
     return *slots_[slot];
   };
   if (declared.same_as) {
     const std::size_t other = *declared.same_as;
+    if (!slots_[tensor] && tensor_at(op_, tensor).optional && known(other).type() == Type::none) {
+      define(static_cast<int>(tensor), Value());
+      return true;
+    }
     if (!slots_[tensor]) return define_tensor(tensor, known(other).tensor_shape());
     if (!slots_[other]) return define_tensor(other, known(tensor).tensor_shape());
     return known(other).type() == Type::none ||
@@ -260,6 +289,8 @@ bool Solver::define_tensor(std::size_t tensor, const Value& shape) {
   if (std::ranges::any_of(sizes, [](std::int64_t size) { return size < 0; })) {
     throw expr::Fault(fmt::format("the shape {} has a negative size", repr(shape)));
   }
+  const std::optional<Expression>& condition = program_.tensors[tensor].present;
+  if (condition && !value(condition->root).truthy()) return true;
   define(static_cast<int>(tensor), Value::tensor(sizes, *dtypes_[tensor]));
   return true;
 }

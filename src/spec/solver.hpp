@@ -34,6 +34,7 @@ class Solver {
   /// Each is false if its condition fails, and throws expr::Unknown if it must wait.
   bool satisfy(const expr::Node& rule);
   bool equate(const expr::Node& left, const expr::Node& right);
+  bool fit_presence(std::size_t tensor, const expr::Node& condition);
   bool fit_shape(std::size_t tensor);
   bool fit_sizes(const std::vector<const expr::Node*>& sizes, std::span<const expr::Value> values);
   bool fit_size(const expr::Node& size, std::int64_t wanted);
@@ -47,7 +48,10 @@ class Solver {
   struct Goal {
     std::size_t tensor = 0;
     const Expression* rule = nullptr;
+    bool presence = false;  ///< `rule` is the condition on which `tensor` exists.
   };
+  /// An `optional` output is absent if no rule has given it a shape.
+  void drop_unshaped_outputs();
   /// False if the task must wait.
   bool attempt(const Goal& task);
   void object(const Goal& task, const std::string& cause, const expr::Error* error);

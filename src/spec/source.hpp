@@ -10,10 +10,13 @@
 
 namespace poolcheck::spec {
 
+class Source;
+
 /// A string's value, and where the file spells it.
 struct Text {
   std::string value;
   std::size_t offset = 0;
+  const Source* file = nullptr;  ///< An entry may have parts from several files.
 };
 
 /// A spec file's text, in UTF-8 with \n line ends. Columns count characters.

@@ -25,19 +25,6 @@ struct BoundRow {
   Binding binding;
 };
 
-/// The sum in a double, which cannot overflow and is exact up to 8 PiB.
-double tensor_bytes(const OpSpec& op, const Binding& binding, bool mutated_twice) {
-  double total = 0;
-  for (const TensorDesc& output : binding.outputs) total += static_cast<double>(byte_count(output));
-  for (std::size_t i = 0; i < op.inputs.size(); ++i) {
-    const bool in_place = std::ranges::count(op.outputs, op.inputs[i].name, &TensorSpec::name) > 0;
-    const int times =
-        (in_place ? 0 : 1) + (mutated_twice && (op.inputs[i].mutated || in_place) ? 1 : 0);
-    total += times * static_cast<double>(byte_count(binding.call.inputs[i]));
-  }
-  return total;
-}
-
 class OpChecker {
  public:
   OpChecker(const OpSpec& op, std::vector<Diagnostic>& findings)
@@ -122,10 +109,12 @@ class OpChecker {
         continue;
       std::string call(info(trial.dtype).name);
       for (const TensorDesc& input : trial.binding.call.inputs) {
-        call += fmt::format("|{} {} {}", input.present, fmt::join(input.shape, ","),
-                            fmt::join(input.strides, ","));
+        call += fmt::format("|{} {} {} {} {}", input.present, fmt::join(input.shape, ","),
+                            fmt::join(input.strides, ","), input.storage_offset,
+                            info(input.dtype).name);
       }
       for (const Param& param : trial.binding.call.params) call += "|" + to_string(param.value);
+      for (const Param& open : trial.binding.call.symbols) call += "|" + to_string(open.value);
       const auto [first, added] = seen.try_emplace(std::move(call), trial.row);
       if (added || !reported.insert(trial.row).second) continue;
       report("duplicate-workload", op_.workloads[trial.row].location,
@@ -143,7 +132,8 @@ class OpChecker {
     std::vector<const BoundRow*> empty;
     for (const BoundRow& trial : trials_) {
       const Binding& binding = trial.binding;
-      if (binding.outcome == Outcome::accepted && std::ranges::all_of(binding.outputs, is_empty) &&
+      if (binding.outcome == Outcome::accepted && !binding.outputs.empty() &&
+          std::ranges::all_of(binding.outputs, is_empty) &&
           std::ranges::none_of(binding.call.inputs, is_empty)) {
         add_once_a_row(empty, trial);
       }
@@ -272,19 +262,21 @@ class OpChecker {
     for (const BoundRow& trial : trials_) {
       if (!usable(trial)) continue;
       const auto predicted = static_cast<double>(trial.binding.predicted->bytes);
-      const double held = tensor_bytes(op_, trial.binding, false);
-      if (predicted == held || predicted == tensor_bytes(op_, trial.binding, true)) continue;
+      const auto held = static_cast<double>(tensor_bytes(op_, trial.binding));
       const double error = std::abs(predicted - held) / std::max(held, 1.0);
       if (error > worst_error) std::tie(worst, worst_error) = std::pair(&trial, error);
     }
     if (!worst) return;
     Diagnostic& finding = report(
         "bytes-mismatch", op_.bytes_location,
-        fmt::format(
-            "'bytes' gives {} for workload '{}' in {}, but its inputs and outputs hold {:.0f}",
-            worst->binding.predicted->bytes, label(*worst), info(worst->dtype).name,
-            tensor_bytes(op_, worst->binding, false)),
-        "count each tensor once, at its own width, or say why not in 'check: {bytes_reason: ...}'");
+        fmt::format("'bytes' gives {} for workload '{}' in {}, but its inputs and outputs hold {}",
+                    worst->binding.predicted->bytes, label(*worst), info(worst->dtype).name,
+                    tensor_bytes(op_, worst->binding)),
+        fmt::format("count each tensor once{}, at its own width, or say why not in "
+                    "'check: {{bytes_reason: ...}}'",
+                    std::ranges::any_of(op_.inputs, &TensorSpec::mutated)
+                        ? " (a written input twice)"
+                        : ""));
     if (worst_error < kNegligibleBytes) finding.severity = Severity::note;
   }
 

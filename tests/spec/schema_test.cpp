@@ -23,7 +23,9 @@ TEST_CASE("the JSON Schema has the reader's keys and dtypes") {
       {"tensor", keys::kTensor},       {"param", keys::kParam},
       {"workload", keys::kWorkload},   {"roofline", keys::kRoofline},
       {"source", keys::kSource},       {"check", keys::kCheck},
-      {"tolerance", keys::kTolerance}, {"deliberate", keys::kDeliberate}};
+      {"tolerance", keys::kTolerance}, {"deliberate", keys::kDeliberate},
+      {"values", keys::kValues},       {"waiver", keys::kWaiver},
+      {"random", keys::kRandom},       {"build", keys::kBuild}};
   for (const auto& [name, table] : tables) {
     INFO(name);
     Names known;

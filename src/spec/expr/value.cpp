@@ -219,6 +219,28 @@ Value make_set(const std::vector<Value>& items, Budget& budget) {
   return {Type::set, std::move(distinct)};
 }
 
+std::optional<Literal> to_literal(const Value& value) {
+  switch (value.type()) {
+    case Type::none:
+      return Literal{};
+    case Type::boolean:
+      return Literal{value.truthy()};
+    case Type::integer:
+      return Literal{value.as_int()};
+    case Type::real:
+      return Literal{value.as_real()};
+    case Type::string:
+      return Literal{value.as_string()};
+    case Type::tensor:
+    case Type::type:
+      return std::nullopt;
+    default:
+      Literal::List items;
+      for (const Value& item : value.items()) items.push_back(to_literal(item).value_or(Literal{}));
+      return Literal{std::move(items)};
+  }
+}
+
 std::string repr(const Value& value) {
   std::string out;
   append_repr(value, out);

@@ -102,6 +102,8 @@ bool equal(const Value& left, const Value& right);
 bool contains(const std::vector<Value>& items, const Value& item);
 /// A set of the distinct items.
 Value make_set(const std::vector<Value>& items, Budget& budget);
+/// Nothing for a tensor or a type. Any collection becomes a list.
+std::optional<Literal> to_literal(const Value& value);
 /// Python's `repr`, cut short where it is long.
 std::string repr(const Value& value);
 std::string_view type_name(Type type);

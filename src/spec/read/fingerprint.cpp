@@ -80,9 +80,9 @@ std::string canonical(const yaml::Node& node, std::string_view key, Reading read
     if (is_left_out(key, entry)) continue;
     const auto& [name, value] = entry;
     const bool own = holds_names(key);
-    parts.push_back(name.value + ":" +
-                    canonical(*value, own ? "-" : name.value,
-                              own ? reading : reading_under(name.value, reading)));
+    Reading inner = own ? reading : reading_under(name.value, reading);
+    if (key == "check" && name.value == "values") inner = Reading::tokens;
+    parts.push_back(name.value + ":" + canonical(*value, own ? "-" : name.value, inner));
   }
   if (node.kind == Kind::mapping && !holds_names(key)) std::ranges::sort(parts);
   // Spaced like tokens, so that `shape: [N, C]` and `shape: "[N, C]"` are the same.

@@ -22,29 +22,38 @@ constexpr auto kEntry = std::to_array<Key>({{"ref_api"},
                                             {"torch_compile_fullgraph"},
                                             {"variant_of"}});
 constexpr auto kSignature = std::to_array<Key>({{"inputs", true},
-                                                {"outputs", true},
+                                                {"outputs"},
                                                 {"params"},
                                                 {"shape_rules"},
                                                 {"dtype_combos"},
                                                 {"static_dims"}});
-constexpr auto kTensor = std::to_array<Key>(
-    {{"dtype", true}, {"shape"}, {"optional"}, {"mutated"}, {"constraints"}, {"layout"}, {"note"}});
+constexpr auto kTensor = std::to_array<Key>({{"dtype", true},
+                                             {"shape"},
+                                             {"optional"},
+                                             {"mutated"},
+                                             {"constraints"},
+                                             {"layout"},
+                                             {"note"},
+                                             {"present"},
+                                             {"write_only"}});
 constexpr auto kParam = std::to_array<Key>({{"type", true}, {"default"}, {"kw_only"}, {"note"}});
 /// Beside these, a workload has shapes, params and its family's own keys.
 constexpr auto kWorkload = std::to_array<Key>({{"dtypes", true}, {"label"}, {"memory_format"}});
 constexpr auto kRoofline = std::to_array<Key>({{"vars"}, {"flops"}, {"bytes"}, {"func"}});
 constexpr auto kSource = std::to_array<Key>(
     {{"kernel"}, {"kernel_map"}, {"op"}, {"test"}, {"bench"}, {"bench_manifest_driven"}});
-constexpr auto kCheck = std::to_array<Key>({{"kernel"},
-                                            {"reference"},
-                                            {"sources"},
-                                            {"tolerance"},
-                                            {"flop_band"},
-                                            {"bytes_reason"},
-                                            {"flops_reason"},
-                                            {"layouts"},
-                                            {"alignment"},
-                                            {"deliberate"}});
+constexpr auto kCheck = std::to_array<Key>(
+    {{"kernel"},       {"reference"},    {"sources"},   {"tolerance"},   {"flop_band"},
+     {"bytes_reason"}, {"flops_reason"}, {"layouts"},   {"alignment"},   {"deliberate"},
+     {"precision"},    {"family"},       {"rules"},     {"independent"}, {"deterministic"},
+     {"inputs"},       {"values"},       {"waive"},     {"gradient_of"}, {"random"},
+     {"build"},        {"autotune"},     {"arithmetic"}});
+constexpr auto kValues = std::to_array<Key>(
+    {{"range"}, {"index"}, {"offsets"}, {"distinct"}, {"sorted"}, {"sentinel"}, {"empty"}});
+constexpr auto kWaiver = std::to_array<Key>({{"cases"}, {"fills"}, {"when"}, {"reason", true}});
+constexpr auto kRandom = std::to_array<Key>(
+    {{"kind", true}, {"input", true}, {"output", true}, {"p", true}, {"seed"}, {"mask"}});
+constexpr auto kBuild = std::to_array<Key>({{"include"}, {"flags"}, {"libraries"}});
 constexpr auto kTolerance = std::to_array<Key>({{"rtol"}, {"atol"}});
 constexpr auto kDeliberate = std::to_array<Key>({{"when", true}, {"reason", true}});
 

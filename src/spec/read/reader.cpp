@@ -197,6 +197,27 @@ std::string Reader::word(const yaml::Node* node, std::string_view what,
   return "";
 }
 
+std::vector<Text> Reader::texts(const yaml::Node* node, std::string_view what) {
+  if (node && node->kind == Kind::scalar) return {node->text};
+  std::vector<Text> found;
+  for (const yaml::NodePtr& item : items(node, what)) {
+    if (const Text* one = text(item.get(), fmt::format("an item of {}", what)))
+      found.push_back(*one);
+  }
+  return found;
+}
+
+bool Reader::is_among(const Text& name, const std::vector<std::string>& names,
+                      std::string_view what) {
+  if (std::ranges::count(names, name.value) > 0) return true;
+  if (may_be_lost(name.value)) return false;
+  report("unbound-name", at(name), fmt::format("'{}' is not {} of this op", name.value, what),
+         did_you_mean(name.value, names,
+                      names.empty() ? "the op has none"
+                                    : fmt::format("use one of: {}", fmt::join(names, ", "))));
+  return false;
+}
+
 bool Reader::flag(const yaml::Node* node, std::string_view what) {
   const std::optional<Literal> value = node ? literal(*node) : std::nullopt;
   if (value && !value->get<bool>()) {

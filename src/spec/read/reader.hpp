@@ -56,6 +56,10 @@ class Reader {
   /// One of `allowed`, or "".
   std::string word(const yaml::Node* node, std::string_view what,
                    const std::vector<std::string>& allowed);
+  /// A list of strings, or one string alone.
+  std::vector<Text> texts(const yaml::Node* node, std::string_view what);
+  /// Reports a name that is not one of `names`, each of which is `what`.
+  bool is_among(const Text& name, const std::vector<std::string>& names, std::string_view what);
   bool flag(const yaml::Node* node, std::string_view what);
   std::optional<double> amount(const yaml::Node* node, std::string_view what);
   std::optional<Literal> literal(const yaml::Node& node);
@@ -98,6 +102,9 @@ void read_rules(Reader& reader, const Fields& signature, const Fields& entry);
 void read_workloads(Reader& reader, const yaml::Node* workloads);
 void read_roofline(Reader& reader, const yaml::Entry& roofline);
 void read_check(Reader& reader, const yaml::Node* check);
+void read_values(Reader& reader, const yaml::Node* values);
+/// Sets each tensor's `axes` from its declared shape, or from a rule that spells the shape out.
+void name_axes(Reader& reader);
 
 /// Resolves a condition on a call, as `check.deliberate` has them. False if it is faulty.
 bool resolve_condition(Reader& reader, Expression& condition);
@@ -114,6 +121,9 @@ std::string unbound_fix(const std::string& name, const std::vector<std::string>&
                         std::string otherwise);
 /// The fix for a word that names no dtype.
 std::string dtype_fix(std::string_view name);
+
+/// Checks each `check.gradient_of`, and takes what the op needs from its forward op.
+void link_gradients(SpecSet& specs);
 
 std::string entry_fingerprint(const yaml::Node& entry);
 

@@ -280,6 +280,10 @@ void read_rules(Reader& reader, const Fields& signature, const Fields& entry) {
   scope.declare_symbols();
   bool sound = reader.errors() == errors && !program.faulty_rules;
   for (TensorForm& tensor : program.tensors) {
+    if (tensor.present && !scope.resolve(*tensor.present)) {
+      tensor.present.reset();
+      sound = false;
+    }
     if (!tensor.shape) continue;
     if (!std::ranges::all_of(tensor.shape->sizes,
                              [&](Expression& size) { return scope.resolve(size); })) {
@@ -302,6 +306,7 @@ void read_rules(Reader& reader, const Fields& signature, const Fields& entry) {
       !(sound && scope.check_definitions(entry) && scope.check_outputs(entry["workloads"]));
   if (!program.faulty_rules) scope.check_sizes();
   program.leading_slot = program.add_slot("...");
+  name_axes(reader);
 }
 
 bool resolve_condition(Reader& reader, Expression& condition) {

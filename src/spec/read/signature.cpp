@@ -92,7 +92,10 @@ const Text* read_tensor(Reader& reader, const yaml::Entry& entry, TensorSpec& te
   const Fields fields = reader.fields(entry.value.get(), keys::kTensor, tensor.location,
                                       fmt::format("the tensor '{}'", tensor.name));
   tensor.optional = reader.flag(fields["optional"], "'optional'");
-  tensor.mutated = reader.flag(fields["mutated"], "'mutated'");
+  tensor.write_only = reader.flag(fields["write_only"], "'write_only'");
+  tensor.mutated = reader.flag(fields["mutated"], "'mutated'") || tensor.write_only;
+  form.present = reader.expression(fields["present"], "'present'");
+  tensor.optional |= form.present.has_value();
   form.channels_last =
       reader.word(fields["layout"], "'layout'", {"contiguous", "channels_last"}) == "channels_last";
   if (const yaml::Node* shape = fields["shape"]) {
@@ -143,10 +146,19 @@ bool declare_arguments(Reader& reader, const Fields& signature) {
   const auto inputs = reader.entries(signature["inputs"], "'inputs'");
   const auto outputs = reader.entries(signature["outputs"], "'outputs'");
   const auto params = reader.entries(signature["params"], "'params'");
-  if (!signature["inputs"] || !signature["outputs"] || reader.errors() > errors) return false;
-  if (outputs.empty()) {
-    reader.report("invalid-value", reader.at(*signature["outputs"]), "the op has no output",
-                  "add one");
+  if (!signature["inputs"] || reader.errors() > errors) return false;
+  const auto is_written = [](const yaml::Entry& input) {
+    const auto is_true = [&](const char* key) {
+      const yaml::Node* flag = input.value->find(key);
+      return flag && flag->text.value != "false";
+    };
+    return is_true("mutated") || is_true("write_only");
+  };
+  if (outputs.empty() && std::ranges::none_of(inputs, is_written)) {
+    reader.report(signature["outputs"] ? "invalid-value" : "missing-key",
+                  signature["outputs"] ? reader.at(*signature["outputs"]) : op.rules_location,
+                  "the op has no output, and writes no input",
+                  "add 'outputs:', or mark the input that it writes with 'mutated: true'");
     return false;
   }
   declare(reader, inputs, op.inputs);
@@ -175,6 +187,10 @@ bool read_signature(Reader& reader, const Fields& signature) {
     dtypes.push_back(read_tensor(reader, entry, tensor_at(op, i), program.tensors[i]));
     // An output with an input's name is that input, written in place.
     const std::size_t namesake = *program.tensor_slot(entry.key.value);
+    if (namesake != i) {
+      tensor_at(op, i).alias_of = namesake;
+      op.inputs[namesake].mutated = true;
+    }
     if (namesake != i && !program.tensors[i].shape) {
       program.tensors[i].shape = {.text = fmt::format("same_as({})", entry.key.value),
                                   .location = reader.at(entry.key),

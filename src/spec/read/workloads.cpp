@@ -58,9 +58,29 @@ class RowReader {
     } else if (const std::optional<int> symbol = program.symbol_slot(key)) {
       if (const std::optional<std::int64_t> size = read_size(value))
         row_.symbols.emplace_back(*symbol, expr::Value(*size));
-    } else {
+    } else if (!read_storage(key, value)) {
       return std::ranges::count(kBenchmarkKeys, key) > 0 &&
              (key != "dtype" || node_.find("dtypes"));
+    }
+    return true;
+  }
+
+  /// False unless the key is an input's name and `_strides`, `_offset` or `_dtype`.
+  bool read_storage(std::string_view key, const yaml::Node& value) {
+    const std::size_t cut = std::min(key.rfind('_'), key.size());
+    const std::optional<int> input =
+        reader_.program.slot(key.substr(0, cut), 0, static_cast<int>(op_.inputs.size()));
+    if (!input) return false;
+    Row::Storage& storage = row_.storage[*input];
+    if (key.substr(cut) == "_strides") {
+      storage.strides = read_shape(value);
+    } else if (key.substr(cut) == "_offset") {
+      storage.offset = read_size(value).value_or(0);
+    } else if (key.substr(cut) == "_dtype") {
+      if (const Text* name = reader_.text(&value, "a dtype"))
+        storage.dtype = reader_.dtype(name->value, reader_.at(*name));
+    } else {
+      return false;
     }
     return true;
   }
@@ -206,7 +226,11 @@ std::size_t find_carrier(const OpSpec& op, const Program& program) {
   }
   std::optional<std::size_t> first_with_choice;
   for (std::size_t i = 0; i < op.inputs.size(); ++i) {
-    if (program.tensors[i].dtype.size() < 2) continue;
+    const auto sets_dtype = [&](const Row& row) { return row.storage[i].dtype.has_value(); };
+    if (program.tensors[i].dtype.size() < 2 ||
+        (!program.rows.empty() && std::ranges::all_of(program.rows, sets_dtype))) {
+      continue;
+    }
     if (fitting[i] > 0) return i;
     if (!first_with_choice) first_with_choice = i;
   }
@@ -221,7 +245,8 @@ void read_workloads(Reader& reader, const yaml::Node* workloads) {
     Workload workload{.label = fmt::format("workload-{}", program.rows.size()),
                       .location = reader.at(*node),
                       .channels_last = program.tensors[0].channels_last};
-    Row row{.shapes = std::vector<std::optional<Shape>>(program.tensors.size())};
+    Row row{.shapes = std::vector<std::optional<Shape>>(program.tensors.size()),
+            .storage = std::vector<Row::Storage>(reader.op.inputs.size())};
     RowReader(reader, *node, workload, row).read();
     reader.op.workloads.push_back(std::move(workload));
     program.rows.push_back(std::move(row));
