@@ -34,7 +34,9 @@ report::CaseResult predict(const spec::OpSpec& op, const run::Task& task,
   result.position = task.position;
   result.cost = cost::not_measured("roofline only predicts");
   if (device && binding.predicted) {
-    result.predicted_us = cost::predicted_time_us(*binding.predicted, *device->ceilings);
+    const auto best =
+        cost::roofline_time({*binding.predicted}, cost::ArithmeticKind::float32, *device->ceilings);
+    if (best) result.predicted_us = best->us;
   }
   return result;
 }

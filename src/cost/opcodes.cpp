@@ -7,6 +7,8 @@
 #include <span>
 #include <sstream>
 
+#include "cost/integer_division.hpp"
+
 namespace poolcheck::cost {
 namespace {
 
@@ -14,7 +16,7 @@ namespace {
 struct Effect {
   std::string_view kind;
   std::int64_t flops = 0;
-  bool packed = false;
+  ArithmeticKind unit = ArithmeticKind::float32;
 };
 
 struct OpcodeGroup {
@@ -23,33 +25,37 @@ struct OpcodeGroup {
   std::string_view opcodes;
 };
 
-// Turing to Blackwell. Blackwell's UTC*MMA keep their shape in a descriptor, so they stay unknown.
+// Turing to Blackwell. Blackwell's UTC*MMA keep their shape in a descriptor, which no listing
+// shows, so they stay unknown.
 constexpr auto kGroups = std::to_array<OpcodeGroup>({
-    {"add", 1, "FADD FADD32I FADD2 DADD HADD2 HADD2_32I FSWZADD"},
-    {"multiply", 1, "FMUL FMUL32I FMUL2 DMUL HMUL2 HMUL2_32I"},
-    {"fma", 2, "FFMA FFMA32I FFMA2 DFMA HFMA2 HFMA2_32I"},
-    {"compare", 1, "FSETP FSET FMNMX FCHK DSETP DMNMX HSETP2 HSET2 HMNMX2"},
+    {"add", 1, "FADD FADD32I FADD2 DADD HADD2 HADD2_32I FSWZADD FHADD UFADD"},
+    {"multiply", 1, "FMUL FMUL32I FMUL2 DMUL HMUL2 HMUL2_32I UFMUL"},
+    {"fma", 2, "FFMA FFMA32I FFMA2 DFMA HFMA2 HFMA2_32I FHFMA UFFMA"},
+    {"compare", 1, "FSETP FSET FMNMX FCHK DSETP DMNMX HSETP2 HSET2 HMNMX2 UFSETP UFSET UFMNMX"},
     {"compare", 2, "FMNMX3 VHMNMX"},
-    {"special", 1, "MUFU FRND"},
-    {"tensor", 0, "HMMA DMMA IMMA QMMA OMMA HGMMA QGMMA IGMMA"},
-    {"conversion", 0, "F2F F2FP F2I F2IP I2F I2FP I2I I2IP UF2FP UI2F UI2FP UF2I UF2F"},
+    {"special", 1, "MUFU FRND UFRND"},
+    {"tensor", 0, "HMMA DMMA IMMA QMMA OMMA BMMA HGMMA QGMMA IGMMA BGMMA"},
+    {"conversion", 0,
+     "F2F F2FP F2I F2IP I2F I2FP I2I I2IP UF2FP UI2F UI2FP UF2I UF2IP UF2F UI2I UI2IP"},
     {"move", 0,
      "MOV MOV32I MOVM UMOV PRMT UPRMT SEL USEL FSEL SHFL S2R S2UR CS2R CS2UR R2UR R2P P2R UP2UR "
-     "UR2UP LEPC ULEPC B2R R2B"},
+     "UR2UP LEPC ULEPC B2R R2B UFSEL"},
     {"integer", 0,
      "IADD IADD3 IADD32I IMAD IMUL IMUL32I IABS IMNMX ISETP ISCADD ISCADD32I IDP IDP4A LEA LOP "
      "LOP3 LOP32I PLOP3 PSETP SHF SHL SHR SGXT BMSK BREV FLO POPC VIADD VIADDMNMX VIMNMX VIMNMX3 "
      "VABSDIFF VABSDIFF4 REDUX UIADD3 UIMAD UIMNMX UISETP ULEA ULOP ULOP3 ULOP32I UPLOP3 UPSETP "
-     "USHF USHL USHR USGXT UBMSK UBREV UFLO UPOPC UCLEA UVIADD UVIMNMX"},
+     "USHF USHL USHR USGXT UBMSK UBREV UFLO UPOPC UCLEA UVIADD UVIMNMX UIABS CREDUX"},
     {"memory", 0,
      "LD LDG LDS LDL LDC LDCU ULDC LDSM LDGSTS ST STG STS STL STSM STAS ATOM ATOMG ATOMS RED REDG "
      "REDAS UBLKCP UBLKPF UBLKRED UTMALDG UTMASTG UTMAREDG UTMAPF UTMACCTL UTMACMDFLUSH CCTL "
-     "CCTLL CCTLT QSPC TEX TLD TLD4 TXD TXQ TMML SULD SUST SUATOM SURED"},
+     "CCTLL CCTLT QSPC TEX TLD TLD4 TXD TXQ TMML SULD SUST SUATOM SURED LDTM STTM LDT STT UTCCP "
+     "UTCSHIFT LDGMC UMEMSETS USTGR UCCTL SUQUERY"},
     {"control", 0,
      "BRA BRX BRXU JMP JMX JMXU CALL RET EXIT KILL NOP BAR BSSY BSYNC BREAK BMOV BPT WARPSYNC "
      "YIELD NANOSLEEP DEPBAR LDGDEPBAR MEMBAR ERRBAR CGAERRBAR FENCE SYNCS ARRIVES VOTE VOTEU "
      "MATCH ELECT WARPGROUP WARPGROUPSET USETMAXREG UCGABAR_ARV UCGABAR_WAIT ACQBULK PREEXIT "
-     "ENDCOLLECTIVE RPCMOV PMTRIG"},
+     "ENDCOLLECTIVE RPCMOV PMTRIG UTCBAR UTCATOMSWS UGETNEXTWORKID UVIRTCOUNT ACQSHMINIT "
+     "UCGABAR_GET UCGABAR_SET USETSHMSZ SETCTAID SETLMEMBASE GETLMEMBASE RTT NANOTRAP"},
 });
 
 const OpcodeGroup* find_group(std::string_view base) {
@@ -87,18 +93,38 @@ int half_lanes(const Instruction& instruction) {
 Effect half_fma(const Instruction& instruction, int lanes) {
   const auto from = sources(instruction);
   const auto is_unit = [](const std::string& operand) { return operand == "1" || operand == "-1"; };
-  const bool packed = lanes == 2;
+  const auto unit = lanes == 2 ? ArithmeticKind::half : ArithmeticKind::float32;
   if (from[0].ends_with("RZ") || from[1] == "RZ") return {"move"};
   const bool adds = !is_negative_zero(from.back());
   // A constant factor is spelt as one operand for each lane.
   const bool multiplies = !(from.size() == 4 && is_unit(from[1]) && is_unit(from[2]));
-  if (adds && multiplies) return {"fma", std::int64_t{2} * lanes, packed};
-  if (adds || multiplies) return {adds ? "add" : "multiply", lanes, packed};
+  if (adds && multiplies) return {"fma", std::int64_t{2} * lanes, unit};
+  if (adds || multiplies) return {adds ? "add" : "multiply", lanes, unit};
   return {"move"};
+}
+
+ArithmeticKind tensor_kind(const Instruction& instruction) {
+  if (instruction.has("SP") || instruction.has("S4") || instruction.has("U4")) {
+    return ArithmeticKind::other;
+  }
+  switch (instruction.opcode.front()) {
+    case 'D':
+      return ArithmeticKind::float64;
+    case 'H':
+      return instruction.has("TF32") ? ArithmeticKind::tf32 : ArithmeticKind::tensor16;
+    case 'Q':
+      return ArithmeticKind::fp8;
+    case 'I':
+      return ArithmeticKind::int8;
+    default:
+      return ArithmeticKind::other;
+  }
 }
 
 /// An MMA's shape is a modifier: `16816` is 16 x 8 x 16, as is `16x8x16`.
 Effect tensor(const Instruction& instruction) {
+  // A product with no destination only closes a group of earlier ones.
+  if (!instruction.operands.empty() && instruction.operands.front() == "RZ") return {"control"};
   std::istringstream modifiers(instruction.opcode);
   for (std::string shape; std::getline(modifiers, shape, '.');) {
     if (shape.size() < 3 || std::isdigit(static_cast<unsigned char>(shape[0])) == 0) continue;
@@ -110,87 +136,157 @@ Effect tensor(const Instruction& instruction) {
     std::istringstream sizes(shape);
     for (std::string size; std::getline(sizes, size, 'x');) flops *= std::stoll(size);
     // A warp shares the product; a warpgroup of four, if it is a GMMA.
-    return {"tensor", flops / (instruction.base().ends_with("GMMA") ? 128 : 32)};
+    return {"tensor", flops / (instruction.base().ends_with("GMMA") ? 128 : 32),
+            tensor_kind(instruction)};
   }
   return {"unknown"};
 }
 
 /// A float atomic names its type and lanes: `REDG.E.ADD.F32x4`.
 std::optional<Effect> float_atomic(const Instruction& instruction) {
-  if (!instruction.base().starts_with("ATOM") && !instruction.base().starts_with("RED")) return {};
+  const std::string_view base = instruction.base();
+  if (!base.starts_with("ATOM") && !base.starts_with("RED") && base != "CREDUX") return {};
   for (const std::string type : {"F16", "BF16", "F32", "F64"}) {
     for (const int lanes : {1, 2, 4, 8}) {
       if (instruction.has(lanes == 1 ? type : type + 'x' + std::to_string(lanes))) {
-        return Effect{instruction.has("ADD") ? "add" : "compare", lanes};
+        return Effect{instruction.has("ADD") ? "add" : "compare", lanes,
+                      type == "F64" ? ArithmeticKind::float64 : ArithmeticKind::float32};
       }
     }
   }
   return {};
 }
 
-/// Integer division starts from the float reciprocal of the divisor, converted rounding up.
-bool divides_integers(const Listing& listing, Listing::const_iterator at) {
-  if (!at->second.has("RCP")) return false;
-  const std::string& divisor = at->second.operands.back();
-  while (at != listing.begin()) {
-    const Instruction& earlier = (--at)->second;
-    if (!earlier.operands.empty() && earlier.operands.front() == divisor) {
-      return earlier.base() == "I2F" && earlier.has("RP");
-    }
-  }
-  return false;
+/// The bytes of an element of a bulk reduction of floats; 0 for any other instruction.
+int bulk_float_bytes(const Instruction& instruction) {
+  if (instruction.base() != "UBLKRED") return 0;
+  if (instruction.has("F16") || instruction.has("BF16")) return 2;
+  return instruction.has("F32") ? 4 : instruction.has("F64") ? 8 : 0;
 }
 
-Effect classify(const Listing& listing, Listing::const_iterator at) {
-  const Instruction& instruction = at->second;
+Effect classify(const Instruction& instruction) {
   const std::string_view base = instruction.base();
   const OpcodeGroup* group = find_group(base);
-  if (group == nullptr) return {"unknown"};
+  // A tensor map, and not the instruction, holds the type that UTMAREDG reduces.
+  if (group == nullptr || base == "UTMAREDG" || bulk_float_bytes(instruction) > 0) {
+    return {"unknown"};
+  }
   if (group->kind == "tensor") return tensor(instruction);
   if (const auto atomic = float_atomic(instruction)) return *atomic;
   if (base == "IMAD" && instruction.has("MOV")) return {"move"};
   if (group->flops_per_lane == 0) return {group->kind};
 
-  if (base == "MUFU" && divides_integers(listing, at)) return {"integer"};
   // Adding -0 changes nothing: it carries a widening, a negation or an absolute value.
   if (group->kind == "add" && std::ranges::any_of(sources(instruction), is_negative_zero)) {
-    return {instruction.has("F32") ? "conversion" : "move"};
+    return {instruction.has("F32") || base == "FHADD" ? "conversion" : "move"};
   }
   const bool is_half = base.starts_with('H') || base == "VHMNMX";
   const int lanes = is_half ? half_lanes(instruction) : base.ends_with('2') ? 2 : 1;
   if (is_half && group->kind == "fma") return half_fma(instruction, lanes);
-  return {group->kind, std::int64_t{group->flops_per_lane} * lanes, is_half && lanes == 2};
+  const auto unit = base.starts_with('D')   ? ArithmeticKind::float64
+                    : is_half && lanes == 2 ? ArithmeticKind::half
+                                            : ArithmeticKind::float32;
+  return {group->kind, std::int64_t{group->flops_per_lane} * lanes, unit};
+}
+
+void add_flops(Arithmetic& total, const Effect& effect, std::int64_t times) {
+  const std::int64_t flops = effect.flops * times;
+  total.flops += flops;
+  total.flops_by_class[std::string(effect.kind)] += flops;
+  total.flops_by_kind[effect.unit] += flops;
+  if (effect.unit == ArithmeticKind::half) total.packed_flops += flops;
+}
+
+/// What the loads or stores of this opcode moved.
+std::int64_t bytes_moved_by(const Arithmetic& executed, std::string_view base) {
+  constexpr auto kWidths = std::to_array<std::pair<const char*, int>>(
+      {{"U8", 1}, {"S8", 1}, {"U16", 2}, {"S16", 2}, {"64", 8}, {"128", 16}});
+  std::int64_t bytes = 0;
+  for (const auto& [opcode, threads] : executed.opcodes) {
+    const Instruction instruction{opcode};
+    if (instruction.base() != base) continue;
+    const auto* width = std::ranges::find_if(
+        kWidths, [&](const auto& entry) { return instruction.has(entry.first); });
+    bytes += threads * (width == kWidths.end() ? 4 : width->second);
+  }
+  return bytes;
 }
 
 }  // namespace
 
-void tally(Arithmetic& total, const Listing& listing, std::uint32_t offset, std::int64_t threads) {
-  const std::string& opcode = listing.at(offset).opcode;
-  if (threads == 0) return;
-  const Effect effect = classify(listing, listing.find(offset));
-  const std::string kind(effect.kind);
-  total.opcodes[opcode] += threads;
-  if (effect.flops == 0) {
-    total.other_by_class[kind] += threads;
-  } else {
-    total.flops_by_class[kind] += effect.flops * threads;
-    total.flops += effect.flops * threads;
-    if (effect.packed) total.packed_flops += effect.flops * threads;
-  }
-  if (kind == "unknown" && std::ranges::count(total.unknown_opcodes, opcode) == 0) {
-    total.unknown_opcodes.push_back(opcode);
+void tally(Arithmetic& total, const Listing& listing, const Executed& executed) {
+  const std::set<std::uint32_t> dividing = integer_division_steps(listing);
+  for (const auto& [offset, threads] : executed) {
+    const Instruction& instruction = listing.at(offset);
+    if (threads == 0) continue;
+    const Effect effect = dividing.contains(offset) ? Effect{"integer"} : classify(instruction);
+    total.opcodes[instruction.opcode] += threads;
+    if (effect.flops > 0) {
+      add_flops(total, effect, threads);
+    } else {
+      total.other_by_class[std::string(effect.kind)] += threads;
+    }
+    if (effect.kind == "unknown" &&
+        std::ranges::count(total.unknown_opcodes, instruction.opcode) == 0) {
+      total.unknown_opcodes.push_back(instruction.opcode);
+    }
   }
 }
 
-std::int64_t bytes_copied_to_shared(const Arithmetic& executed) {
-  std::int64_t bytes = 0;
-  for (const auto& [opcode, threads] : executed.opcodes) {
-    if (!opcode.starts_with("LDGSTS")) continue;
-    const std::string parts = opcode + '.';
-    const auto has = [&](const char* part) { return parts.find(part) != std::string::npos; };
-    bytes += threads * (has(".128.") ? 16 : has(".64.") ? 8 : 4);
+void tally_each_once(Arithmetic& total, const Listing& listing) {
+  Executed once;
+  for (const auto& [offset, instruction] : listing) {
+    // Bulk reductions add too little to decide the kind.
+    if (!instruction.opcode.starts_with("UBLKRED") && !instruction.opcode.starts_with("UTMAREDG")) {
+      once[offset] = 1;
+    }
   }
-  return bytes;
+  tally(total, listing, once);
+}
+
+void count_bulk_reductions(Arithmetic& total, std::int64_t reduced_bytes) {
+  std::vector<Instruction> reductions;
+  for (const auto& [opcode, threads] : total.opcodes) {
+    if (opcode.starts_with("UBLKRED") || opcode.starts_with("UTMAREDG")) {
+      reductions.push_back({opcode});
+    }
+  }
+  if (reductions.size() != 1 || bulk_float_bytes(reductions.front()) == 0) return;
+  const Instruction& only = reductions.front();
+  const int bytes = bulk_float_bytes(only);
+  const auto unit = bytes == 8 ? ArithmeticKind::float64 : ArithmeticKind::float32;
+  add_flops(total, {only.has("ADD") ? "add" : "compare", 1, unit}, reduced_bytes / bytes);
+  std::erase(total.unknown_opcodes, only.opcode);
+  total.other_by_class["unknown"] -= total.opcodes.at(only.opcode);
+  if (total.other_by_class["unknown"] == 0) total.other_by_class.erase("unknown");
+}
+
+std::optional<ArithmeticKind> main_kind(const Arithmetic& executed) {
+  if (!executed.unknown_opcodes.empty()) return std::nullopt;
+  ArithmeticKind chosen = ArithmeticKind::float32;
+  std::int64_t most = 0;
+  for (const auto& [kind, flops] : executed.flops_by_kind) {
+    if (on_tensor_cores(kind) ? 10 * flops >= executed.flops : flops > most) chosen = kind;
+    most = std::max(most, flops);
+  }
+  return chosen;
+}
+
+std::int64_t bytes_copied_to_shared(const Arithmetic& executed) {
+  return bytes_moved_by(executed, "LDGSTS");
+}
+
+std::int64_t local_bytes(const Arithmetic& executed) {
+  return bytes_moved_by(executed, "LDL") + bytes_moved_by(executed, "STL");
+}
+
+bool stores_in_bulk(const Arithmetic& executed) {
+  return std::ranges::any_of(executed.opcodes, [](const auto& entry) {
+    const std::string& opcode = entry.first;
+    // The destination comes first: UBLKCP.S.G loads.
+    return opcode.starts_with("UBLKCP.G") || opcode.starts_with("UBLKRED") ||
+           opcode.starts_with("UTMASTG") || opcode.starts_with("UTMAREDG");
+  });
 }
 
 }  // namespace poolcheck::cost

@@ -6,12 +6,36 @@
 #include <string>
 #include <vector>
 
+#include "cost/ceilings.hpp"
+
 namespace poolcheck::cost {
+
+/// What a kernel was launched with.
+struct LaunchResources {
+  std::int64_t blocks = 0;
+  int threads = 0;       ///< In a block.
+  int registers = 0;     ///< For a thread.
+  int shared_bytes = 0;  ///< For a block: static and dynamic.
+  int local_bytes = 0;   ///< For a thread: its stack and spilled registers.
+  double occupancy = 0;  ///< The share of a multiprocessor's threads that these allow at once.
+  double blocks_per_multiprocessor = 0;  ///< Of the whole grid.
+};
+
+/// One kernel, copy or memset of a call.
+struct Launch {
+  std::string name;  ///< A kernel's symbol, `memcpy` or `memset`.
+  double us = 0;
+  /// Since all earlier launches had ended. Negative if it started while one of them ran.
+  double gap_us = 0;
+  std::optional<LaunchResources> resources;  ///< Of a kernel.
+};
 
 /// The device time of one call.
 struct TimeSample {
   double us = 0;
-  int launches = 0;  ///< Kernels, copies and memsets.
+  int launches = 0;   ///< Kernels, copies and memsets.
+  double gap_us = 0;  ///< Idle between them, and no part of `us`.
+  std::vector<Launch> timeline;
 };
 
 struct Timing {
@@ -19,6 +43,8 @@ struct Timing {
   double spread_us = 0;  ///< The interquartile range.
   int samples = 0;
   int launches = 0;
+  double gap_us = 0;             ///< Of the median sample, as is the timeline.
+  std::vector<Launch> timeline;  ///< In the order in which they started.
 };
 
 /// Bytes moved by one call from a cold L2.
@@ -31,6 +57,7 @@ struct Traffic {
   std::int64_t l1_read = 0;    ///< Sectors that global loads touched.
   std::int64_t requested = 0;  ///< Bytes that global loads asked for.
   std::int64_t copied = 0;     ///< The part of `written` that copies and memsets stored.
+  std::int64_t idle_read = 0;  ///< From DRAM around an empty kernel: a display's traffic, say.
 };
 
 /// What one call executed, summed over threads.
@@ -43,6 +70,15 @@ struct Arithmetic {
   std::map<std::string, std::int64_t> other_by_class;
   std::map<std::string, std::int64_t> opcodes;
   std::vector<std::string> unknown_opcodes;
+  std::map<ArithmeticKind, std::int64_t> flops_by_kind;
+};
+
+/// One launch's part of the counters. A part is empty where CUPTI does not tell launches apart.
+struct LaunchCounts {
+  std::string name;
+  std::optional<std::int64_t> flops;
+  std::optional<std::int64_t> read;
+  std::optional<std::int64_t> written;
 };
 
 struct Counters {
@@ -51,6 +87,9 @@ struct Counters {
   std::string why_no_traffic;
   std::string why_no_arithmetic;
   std::vector<std::string> kernels;  ///< The names of those counted, in launch order, each once.
+  std::vector<LaunchCounts> launches;
+  /// With no counts of instructions: the kind of arithmetic that the kernels' code holds.
+  std::optional<ArithmeticKind> listed_kind;
 };
 
 struct Clocks {
@@ -77,14 +116,6 @@ inline Cost not_measured(const std::string& reason) {
   cost.counters.why_no_traffic = cost.counters.why_no_arithmetic = reason;
   return cost;
 }
-
-/// The roofline's ceilings, measured on a device.
-struct Ceilings {
-  double bytes_per_second = 0;
-  double flops_per_second = 0;       ///< float32 fused multiply-adds.
-  double half_flops_per_second = 0;  ///< Packed float16 fused multiply-adds.
-  double launch_us = 0;              ///< An empty kernel.
-};
 
 enum class Level : std::uint8_t { none, time, all };
 

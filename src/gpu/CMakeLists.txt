@@ -14,3 +14,4 @@ list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)
 target_compile_definitions(poolcheck_gpu PRIVATE
   POOLCHECK_CUDA_INCLUDE="${toolkit_headers}" POOLCHECK_CUDA_BIN="${CUDAToolkit_BIN_DIR}")
 poolcheck_embed(poolcheck_gpu probes probes.cuh)
+poolcheck_embed(poolcheck_gpu ceilings ceilings.cuh)

@@ -10,14 +10,29 @@
 namespace poolcheck::gpu {
 
 /// A kernel, copy or memset, as CUPTI recorded it.
-struct Launch {
+struct Record {
+  cost::TimedLaunch timed;
   std::uint32_t correlation = 0;
-  cost::Interval interval;
-  std::string kernel;             ///< Empty for a copy or a memset.
+  std::uint32_t stream = 0;
+  std::uint64_t graph_node = 0;   ///< 0 outside a graph.
   std::int64_t stored_bytes = 0;  ///< What a copy or a memset wrote to this device.
+
+  [[nodiscard]] const std::string& name() const { return timed.launch.name; }
+  [[nodiscard]] bool is_kernel() const { return timed.launch.resources.has_value(); }
 };
 
-/// Runs the work `count` times, each from a cold L2, and gives each call's launches.
-std::vector<std::vector<Launch>> record_calls(const Work& work, int count);
+/// CUPTI records launches only while one of these lives, so that counters and unmeasured work run
+/// untouched. Keeping one across many `record_calls` saves starting and stopping for each.
+class Recording {
+ public:
+  Recording();
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+  ~Recording();
+};
+
+/// Runs the work `count` times, each from a cold L2, and gives each call's launches in the order
+/// in which they started.
+std::vector<std::vector<Record>> record_calls(const Work& work, int count);
 
 }  // namespace poolcheck::gpu

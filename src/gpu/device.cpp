@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/errors.hpp"
+#include "base/files.hpp"
 #include "gpu/nvml.hpp"
 #include "gpu/status.hpp"
 
@@ -10,11 +11,10 @@ namespace poolcheck::gpu {
 namespace {
 
 DeviceInfo describe_current_device() {
-  int index = 0;
-  cudaDeviceProp properties{};
-  POOLCHECK_CALL(cudaGetDevice, &index);
-  POOLCHECK_CALL(cudaGetDeviceProperties, &properties, index);
+  const cudaDeviceProp properties = current_properties();
+  const std::string_view uuid(properties.uuid.bytes, sizeof properties.uuid.bytes);
   return {.name = properties.name,
+          .id = fingerprint(uuid),
           .architecture = 10 * properties.major + properties.minor,
           .multiprocessors = properties.multiProcessorCount,
           .l2_bytes = static_cast<std::size_t>(properties.l2CacheSize),

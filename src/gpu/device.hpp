@@ -15,6 +15,7 @@ class Error : public std::runtime_error {
 
 struct DeviceInfo {
   std::string name;
+  std::string id;        ///< Of this one card, or this part of one.
   int architecture = 0;  ///< 90 for compute capability 9.0.
   int multiprocessors = 0;
   std::size_t l2_bytes = 0;

@@ -1,6 +1,5 @@
 #include "gpu/disassembly.hpp"
 
-#include <cupti_callbacks.h>
 #include <cupti_pcsampling.h>
 #include <elf.h>
 #include <fmt/format.h>
@@ -9,6 +8,7 @@
 #include <algorithm>
 #include <cstring>
 #include <future>
+#include <map>
 #include <mutex>
 #include <optional>
 
@@ -16,7 +16,6 @@
 #include "base/files.hpp"
 #include "base/program.hpp"
 #include "gpu/device.hpp"
-#include "gpu/status.hpp"
 
 namespace poolcheck::gpu {
 namespace {
@@ -29,17 +28,15 @@ struct Cubin {
 };
 
 /// Cubins arrive on whichever thread loads them.
-struct Shelf {
+struct CubinStore {
   std::mutex mutex;
-  CUpti_SubscriberHandle subscriber = nullptr;
   std::map<std::uint32_t, std::shared_ptr<const Cubin>> cubins;  ///< By module id.
-  std::set<std::uint32_t>* launched = nullptr;  ///< Of the LaunchedCode that lives.
   std::map<fs::path, std::future<void>> under_way;
 };
 
-Shelf& shelf() {
+CubinStore& store() {
   // Never destroyed: CUPTI may still call while the process exits.
-  static auto* const instance = new Shelf;
+  static auto* const instance = new CubinStore;
   return *instance;
 }
 
@@ -51,18 +48,11 @@ std::shared_ptr<const Cubin> copy_cubin(const char* image, std::size_t size) {
       Cubin{static_cast<std::uint32_t>(checksum.cubinCrc), std::string(image, size)});
 }
 
-void CUPTIAPI note_module(void* /*user*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId event,
-                          const void* data) {
-  const auto* module = static_cast<const CUpti_ModuleResourceData*>(
-      static_cast<const CUpti_ResourceData*>(data)->resourceDescriptor);
-  if (event == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
-    auto cubin = copy_cubin(module->pCubin, module->cubinSize);
-    const std::scoped_lock lock(shelf().mutex);
-    if (cubin) shelf().cubins[module->moduleId] = std::move(cubin);
-  } else {
-    const std::scoped_lock lock(shelf().mutex);
-    if (shelf().launched != nullptr) shelf().launched->insert(module->moduleId);
-  }
+void keep_cubin(const void* data) {
+  const auto& module = descriptor_of<CUpti_ModuleResourceData>(data);
+  auto cubin = copy_cubin(module.pCubin, module.cubinSize);
+  const std::scoped_lock lock(store().mutex);
+  if (cubin) store().cubins[module.moduleId] = std::move(cubin);
 }
 
 template <class T>
@@ -110,11 +100,11 @@ std::optional<Symbol> find_symbol(const std::shared_ptr<const Cubin>& cubin,
 /// Each different function of this name in these modules.
 std::vector<Symbol> find_functions(const std::set<std::uint32_t>& modules,
                                    const std::string& name) {
-  const std::scoped_lock lock(shelf().mutex);
+  const std::scoped_lock lock(store().mutex);
   std::vector<Symbol> found;
   for (const std::uint32_t module : modules) {
-    if (!shelf().cubins.contains(module)) continue;
-    const auto symbol = find_symbol(shelf().cubins.at(module), name);
+    if (!store().cubins.contains(module)) continue;
+    const auto symbol = find_symbol(store().cubins.at(module), name);
     if (symbol && std::ranges::count(found, symbol->listing, &Symbol::listing) == 0) {
       found.push_back(*symbol);
     }
@@ -138,16 +128,16 @@ void write_listing(const Symbol& symbol) {
 
 void start_listing(const Symbol& symbol) {
   const fs::path& path = symbol.listing;
-  const std::scoped_lock lock(shelf().mutex);
-  if (!shelf().under_way.contains(path) && !fs::exists(path)) {
-    shelf().under_way[path] = std::async(std::launch::async, write_listing, symbol);
+  const std::scoped_lock lock(store().mutex);
+  if (!store().under_way.contains(path) && !fs::exists(path)) {
+    store().under_way[path] = std::async(std::launch::async, write_listing, symbol);
   }
 }
 
 void finish_listing(const Symbol& symbol) {
   start_listing(symbol);
-  std::unique_lock lock(shelf().mutex);
-  const auto job = shelf().under_way.extract(symbol.listing);
+  std::unique_lock lock(store().mutex);
+  const auto job = store().under_way.extract(symbol.listing);
   lock.unlock();
   if (job) job.mapped().get();
 }
@@ -155,33 +145,25 @@ void finish_listing(const Symbol& symbol) {
 }  // namespace
 
 void watch_cubins() {
-  POOLCHECK_CALL(cuptiSubscribe, &shelf().subscriber, note_module, nullptr);
-  POOLCHECK_CALL(cuptiEnableCallback, 1, shelf().subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                 CUPTI_CBID_RESOURCE_MODULE_LOADED);
+  listen_always(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, keep_cubin);
 }
 
-LaunchedCode::LaunchedCode() {
-  // It comes at each launch, a graph's included.
-  POOLCHECK_CALL(cuptiEnableCallback, 1, shelf().subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                 CUPTI_CBID_RESOURCE_MODULE_PROFILED);
-  const std::scoped_lock lock(shelf().mutex);
-  shelf().launched = &modules_;
-}
-
-LaunchedCode::~LaunchedCode() {
-  cuptiEnableCallback(0, shelf().subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                      CUPTI_CBID_RESOURCE_MODULE_PROFILED);
-  const std::scoped_lock lock(shelf().mutex);
-  shelf().launched = nullptr;
-}
+// The event comes at each launch, a graph's included.
+LaunchedCode::LaunchedCode()
+    : listener_(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_PROFILED,
+                [this](const void* data) {
+                  const std::scoped_lock lock(store().mutex);
+                  modules_.insert(descriptor_of<CUpti_ModuleResourceData>(data).moduleId);
+                }) {}
 
 void LaunchedCode::disassemble_ahead(const std::string& kernel) const {
   for (const Symbol& symbol : find_functions(modules_, kernel)) start_listing(symbol);
 }
 
-Function LaunchedCode::disassemble(std::uint32_t crc, const std::string& function) const {
+Function LaunchedCode::disassemble(const std::string& function,
+                                   std::optional<std::uint32_t> crc) const {
   std::vector<Symbol> symbols = find_functions(modules_, function);
-  std::erase_if(symbols, [&](const Symbol& symbol) { return symbol.cubin->crc != crc; });
+  std::erase_if(symbols, [&](const Symbol& symbol) { return crc && symbol.cubin->crc != crc; });
   if (symbols.empty())
     throw Error(fmt::format("the code of {} was loaded before CUPTI could see it", function));
   if (symbols.size() > 1) {

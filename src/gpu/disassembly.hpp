@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 
 #include "cost/sass.hpp"
+#include "gpu/callbacks.hpp"
 
 namespace poolcheck::gpu {
 
@@ -21,18 +23,17 @@ struct Function {
 class LaunchedCode {
  public:
   LaunchedCode();
-  LaunchedCode(const LaunchedCode&) = delete;
-  LaunchedCode& operator=(const LaunchedCode&) = delete;
-  ~LaunchedCode();
 
   /// nvdisasm takes a third of a second to start, which can pass while other counters are read.
   void disassemble_ahead(const std::string& kernel) const;
 
   /// `crc` is the low half of CUPTI's checksum. Throws Error unless just one cubin fits.
-  [[nodiscard]] Function disassemble(std::uint32_t crc, const std::string& function) const;
+  [[nodiscard]] Function disassemble(const std::string& function,
+                                     std::optional<std::uint32_t> crc = {}) const;
 
  private:
   std::set<std::uint32_t> modules_;  ///< CUPTI's ids, which its callback adds.
+  Listener listener_;
 };
 
 /// Starts to disassemble a cubin of one kernel that is yet to be loaded.

@@ -1,16 +1,19 @@
 #include "gpu/instructions.hpp"
 
+#include <cupti_driver_cbid.h>
 #include <cupti_sass_metrics.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
-#include <ranges>
+#include <array>
+#include <list>
+#include <set>
 #include <span>
+#include <thread>
+#include <utility>
 
 #include "cost/opcodes.hpp"
 #include "gpu/device.hpp"
-#include "gpu/disassembly.hpp"
 #include "gpu/profiler.hpp"
 #include "gpu/status.hpp"
 
@@ -18,8 +21,7 @@ namespace poolcheck::gpu {
 namespace {
 
 /// For each cubin and function, how many threads executed each offset that CUPTI patched.
-using Counts =
-    std::map<std::pair<std::uint32_t, std::string>, std::map<std::uint32_t, std::int64_t>>;
+using Counts = std::map<std::pair<std::uint32_t, std::string>, cost::Executed>;
 
 /// Once a process, and never undone: a second configuration fails, and then breaks timing too.
 bool configure() {
@@ -55,7 +57,9 @@ class Patching {
     cuptiSassMetricsDisable(&disable);
   }
 
+  /// Of the functions that ran since the last time.
   [[nodiscard]] Counts take() const {
+    synchronize();
     POOLCHECK_PARAMS(CUpti_SassMetricsGetDataProperties_Params, size);
     size.ctx = context_;
     POOLCHECK_CALL(cuptiSassMetricsGetDataProperties, &size);
@@ -77,6 +81,7 @@ class Patching {
     Counts counts;
     for (const CUpti_SassMetrics_Data& record : records) {
       for (const auto& instance : std::span(record.pInstanceValues, size.numOfInstances)) {
+        if (instance.value == 0) continue;
         counts[{record.cubinCrc, record.functionName}][record.pcOffset] +=
             static_cast<std::int64_t>(instance.value);
       }
@@ -88,51 +93,106 @@ class Patching {
   CUcontext context_ = profiler_target().context;
 };
 
-Counts run_patched(const Work& work) {
+/// One part for each launch if `apart`; else a single part.
+std::vector<Counts> run_patched(const Work& work, bool apart) {
+  constexpr auto kLaunches = std::to_array<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>>({
+      {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel},
+      {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz},
+      {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx},
+      {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz},
+      {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel},
+  });
   const Patching patching;
+  std::vector<Counts> parts;
+  const auto take = [&] {
+    if (Counts counts = patching.take(); !counts.empty()) parts.push_back(std::move(counts));
+  };
+  std::exception_ptr error;
+  const auto after_launch = [&, thread = std::this_thread::get_id()](const void* data) {
+    if (static_cast<const CUpti_CallbackData*>(data)->callbackSite != CUPTI_API_EXIT) return;
+    try {
+      if (std::this_thread::get_id() == thread) take();
+    } catch (const Error&) {
+      error = std::current_exception();
+    }
+  };
+  std::list<Listener> listeners;
+  for (const auto& [domain, event] : kLaunches) {
+    if (apart) listeners.emplace_back(domain, event, after_launch);
+  }
   work.call();
-  synchronize();
-  return patching.take();
+  if (error) std::rethrow_exception(error);
+  take();
+  return parts;
 }
 
 /// Of a kernel with a function that is not inlined, CUPTI patches that function alone, and gives
 /// its counts the kernel's name.
-void require_whole(const Counts& counts, std::span<const std::string> kernels) {
+void require_whole(std::span<const Counts> parts, std::span<const std::string> kernels) {
   const auto refusal = [](const std::string& kernel) {
     return Error(fmt::format(
         "CUPTI did not count the instructions of {}; inlining its functions may help", kernel));
   };
-  for (const auto& [where, executed] : counts) {
-    if (!executed.contains(0)) throw refusal(where.second);
+  std::set<std::string> counted;
+  for (const Counts& part : parts) {
+    for (const auto& [where, executed] : part) {
+      if (!executed.contains(0)) throw refusal(where.second);
+      counted.insert(where.second);
+    }
   }
-  const auto functions = counts | std::views::keys | std::views::values;
   for (const std::string& kernel : kernels) {
-    if (std::ranges::find(functions, kernel) == functions.end()) throw refusal(kernel);
+    if (!counted.contains(kernel)) throw refusal(kernel);
   }
+}
+
+/// Adds a function's instructions to `total`. Gives its FLOPs, unless some are not known.
+std::optional<std::int64_t> add_function(cost::Arithmetic& total, const std::string& name,
+                                         const Function& function, const cost::Executed& counts) {
+  cost::Executed executed;
+  for (const auto& [offset, threads] : counts) {
+    if (!function.listing.contains(function.start + offset)) {
+      throw Error(fmt::format("the disassembly of {} has no instruction at {:#x}", name, offset));
+    }
+    executed[function.start + offset] = threads;
+  }
+  const auto unknown = [&] {
+    const auto found = total.other_by_class.find("unknown");
+    return found == total.other_by_class.end() ? 0 : found->second;
+  };
+  const std::int64_t flops_before = total.flops;
+  const std::int64_t unknown_before = unknown();
+  cost::tally(total, function.listing, executed);
+  return unknown() == unknown_before ? std::optional(total.flops - flops_before) : std::nullopt;
 }
 
 }  // namespace
 
-cost::Arithmetic count_instructions(const Work& work, std::span<const std::string> kernels) {
+InstructionCounts count_instructions(const Work& work, const LaunchedCode& code,
+                                     std::span<const std::string> kernels, bool in_sequence) {
   if (work.prepare) work.prepare();
   synchronize();
-  LaunchedCode code;
-  const Counts counts = run_patched(work);
-  require_whole(counts, kernels);
-  cost::Arithmetic total;
-  for (const auto& [where, executed] : counts) {
-    const auto& [crc, name] = where;
-    if (executed.at(0) == 0) continue;
-    const Function function = code.disassemble(crc, name);
-    for (const auto& [offset, threads] : executed) {
-      if (threads == 0) continue;
-      if (!function.listing.contains(function.start + offset)) {
-        throw Error(fmt::format("the disassembly of {} has no instruction at {:#x}", name, offset));
-      }
-      cost::tally(total, function.listing, function.start + offset, threads);
+  // CUPTI sums over the launches of a function, unless the counts are taken after each.
+  const bool repeats = std::set(kernels.begin(), kernels.end()).size() < kernels.size();
+  const std::vector<Counts> parts = run_patched(work, repeats && in_sequence);
+  require_whole(parts, kernels);
+
+  InstructionCounts result;
+  std::map<Counts::key_type, Function> functions;
+  std::map<std::string, std::vector<std::optional<std::int64_t>>> flops_by_name;
+  for (const Counts& part : parts) {
+    for (const auto& [where, executed] : part) {
+      const auto& [crc, name] = where;
+      if (!functions.contains(where)) functions[where] = code.disassemble(name, crc);
+      flops_by_name[name].push_back(add_function(result.total, name, functions[where], executed));
     }
   }
-  return total;
+  std::map<std::string, std::size_t> seen;
+  for (const std::string& kernel : kernels) {
+    const auto& flops = flops_by_name[kernel];
+    const bool one_each = std::cmp_equal(flops.size(), std::ranges::count(kernels, kernel));
+    result.flops.push_back(one_each ? flops[seen[kernel]++] : std::nullopt);
+  }
+  return result;
 }
 
 }  // namespace poolcheck::gpu

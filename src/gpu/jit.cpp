@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "base/files.hpp"
+#include "base/nvrtc_options.hpp"
 #include "gpu/device.hpp"
 #include "gpu/disassembly.hpp"
 #include "gpu/status.hpp"
@@ -17,13 +18,6 @@ namespace {
 void check_nvrtc(nvrtcResult status) {
   if (status != NVRTC_SUCCESS)
     throw Error(fmt::format("NVRTC failed: {}", nvrtcGetErrorString(status)));
-}
-
-std::string content_key(const Source& source) {
-  std::string parts = fingerprint(source.text);
-  for (const Header& header : source.headers)
-    parts += fingerprint(header.name) + fingerprint(header.text);
-  return fingerprint(parts);
 }
 
 nvrtcProgram create_program(const Source& source) {
@@ -46,10 +40,11 @@ std::string run_nvrtc(const Source& source, int architecture) {
   nvrtcProgram program = create_program(source);
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
                                                                             nvrtcDestroyProgram);
-  const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
-  const std::vector<const char*> options = {target.c_str(), "--std=c++20",
-                                            "-I" POOLCHECK_CUDA_INCLUDE,
-                                            "-I" POOLCHECK_CUDA_INCLUDE "/cccl"};
+  const std::string target = fmt::format("--gpu-architecture=sm_{}{}", architecture,
+                                         source.this_architecture_only ? "a" : "");
+  std::vector<const char*> options = {target.c_str(), "-I" POOLCHECK_CUDA_INCLUDE,
+                                      "-I" POOLCHECK_CUDA_INCLUDE "/cccl"};
+  options.insert(options.end(), kNvrtcOptions.begin(), kNvrtcOptions.end());
   std::size_t size = 0;
   if (nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) !=
       NVRTC_SUCCESS) {
@@ -89,6 +84,15 @@ std::string compile_or_fetch(const Source& source, int architecture) {
 thread_local bool will_be_counted = false;
 
 }  // namespace
+
+std::string content_key(const Source& source) {
+  std::string parts = fingerprint(source.text) + (source.this_architecture_only ? "a" : "");
+  for (const char* option : kNvrtcOptions) parts += option;
+  for (const Header& header : source.headers) {
+    parts += fingerprint(header.name) + fingerprint(header.text);
+  }
+  return fingerprint(parts);
+}
 
 std::string compile(const Source& source, int architecture) {
   std::string cubin = compile_or_fetch(source, architecture);

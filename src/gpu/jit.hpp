@@ -8,7 +8,7 @@
 
 namespace poolcheck::gpu {
 
-/// A file that the build embedded: see `poolcheck_embed` in cmake/Rooms.cmake.
+/// A file that the build embedded: see `poolcheck_embed` in cmake/Targets.cmake.
 struct Header {
   std::string_view name;
   std::string_view text;
@@ -18,7 +18,11 @@ struct Header {
 struct Source {
   std::string text;
   std::vector<Header> headers;
+  bool this_architecture_only = false;  ///< For instructions such as wgmma: `sm_90a`.
 };
+
+/// The same for the same text, headers and options.
+std::string content_key(const Source& source);
 
 /// The cubin, from the disk cache if it is there. Needs no GPU; safe from several threads.
 /// Throws Error with the compiler's log.

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "cost/expected.hpp"
 #include "cost/readings.hpp"
 
 namespace poolcheck::gpu {
@@ -22,34 +23,48 @@ void start_measuring(cost::Level level);
 /// Times `count` calls, each from a cold L2. Throws Error if a record is lost.
 std::vector<cost::TimeSample> sample_times(const Work& work, int count);
 
-/// Counts one call's bytes and instructions. What is refused comes back empty, with the remedy.
+/// Counts one call's bytes and instructions. What is refused comes back empty, with the remedy;
+/// the kernels' code is then searched for its kind of arithmetic.
 cost::Counters read_counters(const Work& work);
 
 /// Whether to hold on to the GPU's counters between readings. Taking them costs 0.2 s, but no other
 /// process can read them meanwhile.
 void keep_counters(bool keep);
 
-/// A kernel under measurement, which may live in another process: the two functions above.
+/// Times `count` calls of something, which may live in another process.
+using Sampler = std::function<std::vector<cost::TimeSample>(int count)>;
+
+inline Sampler sampler_of(Work work) {
+  return [work = std::move(work)](int count) { return sample_times(work, count); };
+}
+
+/// A kernel under measurement: `sample_times` and `read_counters` in the kernel's process.
 struct Measurable {
-  std::function<std::vector<cost::TimeSample>(int count)> sample_times;
+  Sampler sample_times;
   std::function<cost::Counters()> read_counters;
 };
 
-struct StreamBytes {
-  std::int64_t read = 0;
-  std::int64_t written = 0;
-};
+using cost::StreamBytes;
 
-/// Samples the kernel, the baseline and the streaming floor in turns until their medians are
-/// stable, then reads the kernel's counters if `level` asks. Exceptions of the subject pass
-/// through.
-cost::Cost measure(const Measurable& kernel, const std::optional<Work>& baseline, StreamBytes floor,
-                   cost::Level level);
+/// Samples the kernel, the baseline (which may be empty) and the streaming floor in turns until
+/// their medians are stable, then reads the kernel's counters if `level` asks. Exceptions of the
+/// kernel and the baseline pass through.
+cost::Cost measure(const Measurable& kernel, const Sampler& baseline,
+                   const cost::Expected& expected, cost::Level level);
+
+inline cost::Cost measure(const Measurable& kernel, const std::optional<Work>& baseline,
+                          StreamBytes floor, cost::Level level) {
+  return measure(kernel, baseline ? sampler_of(*baseline) : Sampler(),
+                 cost::Expected{{0, floor.read + floor.written}, floor.written}, level);
+}
 
 /// The fastest of several plain streaming kernels that move these bytes. It owns its buffers.
+/// Which is fastest is kept for later workers and runs.
 Work streaming_floor(StreamBytes bytes);
 
-cost::Ceilings measure_ceilings();
+/// Measured when they are first asked for, and kept for later workers and runs.
+const cost::Ceilings& device_ceilings();
+inline cost::Ceilings measure_ceilings() { return device_ceilings(); }
 
 /// Why this process can take no times, or read no counters, with the remedy. Empty if it can.
 std::string why_no_times();

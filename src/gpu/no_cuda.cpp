@@ -1,4 +1,4 @@
-// This room in a build without the CUDA toolkit, so that its users need no #ifdef.
+// This library in a build without the CUDA toolkit, so that its users need no #ifdef.
 #include "base/errors.hpp"
 #include "gpu/device.hpp"
 #include "gpu/jit.hpp"
@@ -33,10 +33,10 @@ Kernel::Kernel(const Source&, const char*) { refuse(); }
 void Kernel::launch_with(const LaunchShape&, void*, std::span<void*>) const { refuse(); }
 std::vector<cost::TimeSample> sample_times(const Work&, int) { refuse(); }
 cost::Counters read_counters(const Work&) { refuse(); }
-cost::Cost measure(const Measurable&, const std::optional<Work>&, StreamBytes, cost::Level) {
+cost::Cost measure(const Measurable&, const Sampler&, const cost::Expected&, cost::Level) {
   refuse();
 }
 Work streaming_floor(StreamBytes) { refuse(); }
-cost::Ceilings measure_ceilings() { refuse(); }
+const cost::Ceilings& device_ceilings() { refuse(); }
 
 }  // namespace poolcheck::gpu

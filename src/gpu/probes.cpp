@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
-#include <map>
+#include <charconv>
 
 #include "cost/statistics.hpp"
 #include "gpu/device.hpp"
+#include "gpu/device_cache.hpp"
 #include "gpu/status.hpp"
 
 namespace poolcheck::gpu {
@@ -67,36 +67,30 @@ const std::vector<StreamPlan>& stream_plans() {
   return plans;
 }
 
-double median_us(const Work& work, int samples) {
-  return cost::summarise(sample_times(work, samples)).median_us;
-}
-
-const StreamPlan& fastest_plan(const Streamer& streamer) {
+std::size_t find_fastest_plan(const Streamer& streamer) {
   constexpr int kTries = 3;
   const auto& plans = stream_plans();
   std::size_t launched = 0;
   const auto samples = sample_times({[&] { streamer.launch(plans[launched++ / kTries]); }},
                                     static_cast<int>(plans.size()) * kTries);
-  return *std::ranges::min_element(plans, {}, [&](const StreamPlan& plan) {
-    return cost::summarise(std::span(samples).subspan((&plan - plans.data()) * kTries, kTries))
-        .median_us;
-  });
+  std::vector<double> medians;
+  for (std::size_t first = 0; first < samples.size(); first += kTries) {
+    medians.push_back(cost::summarise(std::span(samples).subspan(first, kTries)).median_us);
+  }
+  return std::ranges::min_element(medians) - medians.begin();
 }
 
-double fmas_per_second(const char* name, unsigned factor_bits) {
-  constexpr int kRounds = 64;
-  constexpr unsigned kThreads = 256;
-  const auto blocks = 32 * static_cast<unsigned>(current_device().multiprocessors);
-  const Kernel kernel(probe_source(), name);
-  const Buffer output = allocate(sizeof(unsigned));
-  const Work work{
-      [&] { kernel.launch({{blocks}, {kThreads}}, nullptr, output.get(), factor_bits, kRounds); }};
-  return 1e6 * 256 * kRounds * kThreads * blocks / median_us(work, 7);
-}
-
-double bytes_per_second(StreamBytes bytes) {
-  return 1e6 * static_cast<double>(bytes.read + bytes.written) /
-         median_us(streaming_floor(bytes), 7);
+const StreamPlan& fastest_plan(const Streamer& streamer, StreamBytes bytes) {
+  static const DeviceCache cache("floors", probe_source());
+  const std::string key = fmt::format("{}-{}", bytes.read, bytes.written);
+  const std::string saved = cache.read(key);
+  std::size_t index = stream_plans().size();
+  std::from_chars(saved.data(), saved.data() + saved.size(), index);
+  if (index >= stream_plans().size()) {
+    index = find_fastest_plan(streamer);
+    cache.write(key, std::to_string(index));
+  }
+  return stream_plans()[index];
 }
 
 }  // namespace
@@ -133,23 +127,8 @@ Work empty_work() {
 }
 
 Work streaming_floor(StreamBytes bytes) {
-  static std::map<std::pair<std::int64_t, std::int64_t>, const StreamPlan*> known;
   const auto streamer = std::make_shared<Streamer>(bytes);
-  const StreamPlan*& plan = known[{bytes.read, bytes.written}];
-  if (plan == nullptr) plan = &fastest_plan(*streamer);
-  return {[streamer, plan] { streamer->launch(*plan); }};
-}
-
-cost::Ceilings measure_ceilings() {
-  // Large enough that what stays in L2 hardly counts.
-  const auto bytes =
-      static_cast<std::int64_t>(std::min(20 * current_device().l2_bytes, free_bytes() / 4));
-  // The factors are 0.75, as a float and as two halves.
-  return {
-      .bytes_per_second = std::max(bytes_per_second({bytes, 0}), bytes_per_second({bytes, bytes})),
-      .flops_per_second = 2 * fmas_per_second("poolcheck_fma_float", 0x3f400000),
-      .half_flops_per_second = 4 * fmas_per_second("poolcheck_fma_half2", 0x3a003a00),
-      .launch_us = median_us(empty_work(), 21)};
+  return {[streamer, plan = &fastest_plan(*streamer, bytes)] { streamer->launch(*plan); }};
 }
 
 }  // namespace poolcheck::gpu

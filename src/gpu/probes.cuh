@@ -54,33 +54,3 @@ STREAM(poolcheck_empty_l2, 4, false)
 extern "C" __global__ void poolcheck_end_of_call() {}
 
 extern "C" __global__ void poolcheck_nothing() {}
-
-// 8 independent chains hide the pipeline's latency; 32 steps each, the loop's own cost.
-template <class Step>
-__device__ void run_chains(unsigned* output, unsigned factor, int rounds, Step step) {
-  unsigned chains[8];
-#pragma unroll
-  for (int chain = 0; chain < 8; ++chain) chains[chain] = factor + threadIdx.x + chain;
-  for (int round = 0; round < rounds; ++round) {
-#pragma unroll
-    for (int i = 0; i < 8 * 32; ++i) chains[i % 8] = step(chains[i % 8], factor);
-  }
-  unsigned mixed = 0;
-#pragma unroll
-  for (int chain = 0; chain < 8; ++chain) mixed ^= chains[chain];
-  if (mixed == kNever) *output = mixed;
-}
-
-// Each thread does 256 fused multiply-adds a round.
-extern "C" __global__ void poolcheck_fma_float(unsigned* output, unsigned factor, int rounds) {
-  run_chains(output, factor, rounds, [](unsigned value, unsigned by) {
-    return __float_as_uint(fmaf(__uint_as_float(value), __uint_as_float(by), 0.5F));
-  });
-}
-
-extern "C" __global__ void poolcheck_fma_half2(unsigned* output, unsigned factor, int rounds) {
-  run_chains(output, factor, rounds, [](unsigned value, unsigned by) {
-    asm("fma.rn.f16x2 %0, %0, %1, %1;" : "+r"(value) : "r"(by));
-    return value;
-  });
-}

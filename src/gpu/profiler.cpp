@@ -29,7 +29,7 @@ ProfilerTarget start_profiler() {
 
   int device = 0;
   POOLCHECK_CALL(cudaGetDevice, &device);
-  POOLCHECK_PARAMS(CUpti_Profiler_DeviceSupported_Params, support);
+  POOLCHECK_OLDEST_PARAMS(CUpti_Profiler_DeviceSupported_Params, support, api);
   support.cuDevice = device;
   support.api = CUPTI_PROFILER_RANGE_PROFILING;
   POOLCHECK_CALL(cuptiProfilerDeviceSupported, &support);

@@ -34,6 +34,14 @@ std::string_view remedy(CUptiResult status) {
 
 }  // namespace
 
+cudaDeviceProp current_properties() {
+  int index = 0;
+  cudaDeviceProp properties{};
+  POOLCHECK_CALL(cudaGetDevice, &index);
+  POOLCHECK_CALL(cudaGetDeviceProperties, &properties, index);
+  return properties;
+}
+
 void check(cudaError_t status, std::string_view step) {
   if (status == cudaSuccess) return;
   // Or the next check would report this failure again.

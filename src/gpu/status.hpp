@@ -11,6 +11,8 @@ namespace poolcheck::gpu {
 void check(cudaError_t status, std::string_view step);
 void check(CUptiResult status, std::string_view step);
 
+cudaDeviceProp current_properties();
+
 }  // namespace poolcheck::gpu
 
 /// Calls a CUDA or CUPTI function, and throws if it fails.

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "cases/case.hpp"
+#include "cost/statistics.hpp"
 #include "report/format.hpp"
 #include "report/summary.hpp"
 #include "report/table.hpp"
@@ -19,6 +20,7 @@ enum class Kind : std::uint8_t {
   new_failure,
   lost_case,
   slower,
+  less_precise,
   bytes_changed,
   not_compared,
   still_failing,
@@ -33,10 +35,11 @@ struct Wording {
 };
 
 /// In the order of Kind.
-constexpr std::array<Wording, 8> kWordings{{
+constexpr std::array<Wording, 9> kWordings{{
     {Severity::error, "new-failure", "newly failing"},
     {Severity::error, "lost-case", "missing, skipped or changed now"},
     {Severity::error, "slower", "slower beyond the noise"},
+    {Severity::error, "less-precise", "meeting only a looser precision now"},
     {Severity::warning, "bytes-changed", "no longer moving the predicted bytes"},
     {Severity::warning, "time-not-compared", "with no time now"},
     {Severity::note, "still-failing", "failing in both runs"},
@@ -46,13 +49,19 @@ constexpr std::array<Wording, 8> kWordings{{
 
 using Results = std::vector<const CaseResult*>;
 
+/// Cases of one op are alike only if they are of the same kernel of a run, and the same pass.
+std::string subject(const CaseResult& result) {
+  return fmt::format("{} {} {} ", result.op, result.kernel_index.value_or(0),
+                     result.backward ? "backward" : "forward");
+}
+
 /// The cases that were executed. Evidence can hold one twice; its failure is what counts.
 Results executed(const Report& report) {
   Results results;
   std::map<std::pair<std::string, std::string>, std::size_t> place;
   for (const CaseResult& result : report.cases) {
     if (result.status == Status::skipped) continue;
-    const auto [found, added] = place.try_emplace({result.op, result.id}, results.size());
+    const auto [found, added] = place.try_emplace({subject(result), result.id}, results.size());
     if (added) results.push_back(&result);
     if (failed(result)) results[found->second] = &result;
   }
@@ -65,18 +74,18 @@ std::map<const CaseResult*, std::string> lasting_names(const Report& report,
                                                        const Results& results) {
   std::map<std::string, const Call*> calls;
   for (const CaseResult& result : report.cases) {
-    if (result.workload && result.call) calls[result.op + ' ' + result.id] = &*result.call;
+    if (result.workload && result.call) calls[subject(result) + result.id] = &*result.call;
   }
   std::map<const CaseResult*, std::string> names;
   for (const CaseResult* result : results) {
-    std::string name = result->op + ' ' + result->id;
+    std::string name = subject(*result) + result->id;
     // `--shape` gives every call one id, and times of two calls must not be compared.
     if (!result->workload && result->cost.time && result->call)
       name += cases::describe(*result->call);
     const auto after = calls.upper_bound(name);
     if (after != calls.begin() && name.starts_with(std::prev(after)->first)) {
       const auto& [declared, call] = *std::prev(after);
-      name.replace(0, declared.size(), result->op + ' ' + cases::describe(*call));
+      name.replace(0, declared.size(), subject(*result) + cases::describe(*call));
     }
     names[result] = name;
   }
@@ -98,7 +107,8 @@ std::map<const CaseResult*, const CaseResult*> pair_up(const Report& before, con
   // A new param with a default changes a call's words, but not its work.
   for (const auto& [name, old] : by_name) {
     const auto now = std::ranges::find_if(news, [&, then = old](const CaseResult* result) {
-      return result->op == then->op && result->id == then->id && !pairs.contains(result) &&
+      return subject(*result) == subject(*then) && result->id == then->id &&
+             !pairs.contains(result) &&
              (!result->call || !then->call || same_work(*then->call, *result->call));
     });
     if (now != news.end()) pairs[*now] = old;
@@ -110,7 +120,7 @@ std::map<const CaseResult*, const CaseResult*> pair_up(const Report& before, con
 /// that was only narrowed has no cases to show in their place.
 bool was_replaced(const CaseResult& then, const Report& after, const Results& unpaired) {
   const auto generated = [&](const CaseResult* result) {
-    return result->op == then.op && !result->workload && !result->cost.time;
+    return subject(*result) == subject(then) && !result->workload && !result->cost.time;
   };
   const auto skipped_now = [&](const CaseResult& now) {
     return now.op == then.op && now.id == then.id && now.status == Status::skipped;
@@ -147,6 +157,10 @@ class Comparison {
       add(Kind::fixed, now);
       return;
     }
+    if (then->precision && now.precision > then->precision) {
+      add(Kind::less_precise, now,
+          fmt::format("{} to {}", to_string(*then->precision), to_string(*now.precision)));
+    }
     const auto& bytes = now.assessment.bytes;
     if (then->assessment.bytes == cost::BytesVerdict::match && bytes &&
         bytes != then->assessment.bytes) {
@@ -175,16 +189,17 @@ class Comparison {
       add(Kind::not_compared, now);
       return;
     }
+    const cost::Timing& before = *then.cost.time;
+    const cost::Timing& after = *now.cost.time;
+    const cost::Speed speed = cost::compare_times(before, after, cost::Sampled::in_separate_runs);
     TimeChange change{now.op,
                       case_name(now),
                       now.dtype,
-                      then.cost.time->median_us,
-                      now.cost.time->median_us,
-                      noise_us(*then.cost.time, *now.cost.time),
-                      "same"};
-    if (change.old_us - change.new_us > change.noise_us) change.verdict = "faster";
-    if (change.new_us - change.old_us > change.noise_us) {
-      change.verdict = "slower";
+                      before.median_us,
+                      after.median_us,
+                      cost::noise_us(before, after, cost::Sampled::in_separate_runs),
+                      std::string(cost::name(speed))};
+    if (speed == cost::Speed::slower) {
       add(Kind::slower, now,
           fmt::format("{} to {} µs", rounded(change.old_us), rounded(change.new_us)));
     }
@@ -203,13 +218,6 @@ bool same_work(const Call& then, const Call& now) {
            const Literal* value = now.param(param.name);
            return value == nullptr || *value == param.value;
          });
-}
-
-double noise_us(const cost::Timing& before, const cost::Timing& after) {
-  // The spread within a run misses what differs between runs, such as clocks and addresses.
-  constexpr double kLeastShare = 0.05;
-  constexpr double kLeastUs = 0.25;
-  return std::max({before.spread_us + after.spread_us, kLeastShare * before.median_us, kLeastUs});
 }
 
 Report compare(const Report& before, const Report& after) {

@@ -7,9 +7,6 @@ namespace poolcheck::report {
 /// Whether a call is still the one that it was. A param that only one has does not change it.
 bool same_work(const Call& then, const Call& now);
 
-/// How far two medians of one case may differ by chance.
-double noise_us(const cost::Timing& before, const cost::Timing& after);
-
 /// Errors for new failures, lost cases and slowdowns, and each time that both runs have.
 Report compare(const Report& before, const Report& after);
 

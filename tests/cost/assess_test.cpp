@@ -46,11 +46,11 @@ TEST_CASE("reads and writes are judged apart") {
   CHECK(assess(kStem, moving(25'000'000, 12'845'056), {}).bytes == BytesVerdict::under);
 }
 
-TEST_CASE("each side has 5%, and reads 64 KiB more") {
+TEST_CASE("each side has 5%, reads 64 KiB more, and writes a few KB") {
   const Expected round{{0, 2'000'000}, 1'000'000};
-  CHECK(assess(round, moving(1'115'536, 1'050'000), {}).bytes == BytesVerdict::match);
+  CHECK(assess(round, moving(1'115'536, 1'060'192), {}).bytes == BytesVerdict::match);
   CHECK(assess(round, moving(1'115'537, 1'000'000), {}).reads == BytesVerdict::over);
-  CHECK(assess(round, moving(1'000'000, 1'050'001), {}).writes == BytesVerdict::over);
+  CHECK(assess(round, moving(1'000'000, 1'060'193), {}).writes == BytesVerdict::over);
   CHECK(assess(round, moving(1'000'000, 949'999), {}).writes == BytesVerdict::under);
 }
 
@@ -81,25 +81,12 @@ TEST_CASE("a slow kernel is explained by its readings alone") {
       Arithmetic{.flops = 57'802'752, .other_by_class = {{"integer", 41 * 6'422'528}}};
   const Assessment result = assess(kStem, slow, kCeilings);
   CHECK(result.why == "41 integer instructions an output");
-  CHECK(result.bound == "memory");
+  CHECK(result.bound == Bound::memory);
   CHECK(*result.floor_efficiency == Approx(0.19));
   CHECK(*result.roofline_efficiency == Approx(0.214).margin(0.001));
 
   CHECK(assess(kStem, timed(slow, 20, 19), kCeilings).why.empty());
   CHECK(assess(kSmall, timed({}, 2, 1.9), kCeilings).why == "too small to fill this GPU");
-}
-
-TEST_CASE("the roofline takes the slower of memory and arithmetic") {
-  CHECK(predicted_time_us({6'000'000, 3'000'000}, kCeilings) == Approx(1));
-  CHECK(predicted_time_us({600'000'000, 3'000'000}, kCeilings) == Approx(10));
-
-  const Expected heavy{{600'000'000, 3'000'000}};
-  Cost cost = timed({}, 20, 1);
-  CHECK(assess(heavy, cost, kCeilings).bound == "compute");
-  cost.counters.arithmetic = Arithmetic{.flops = 600'000'000, .packed_flops = 600'000'000};
-  CHECK(*assess(heavy, cost, kCeilings).roofline_efficiency == Approx(0.25));
-  cost.counters.arithmetic->flops_by_class["tensor"] = 600'000'000;
-  CHECK_FALSE(assess(heavy, cost, kCeilings).roofline_efficiency);
 }
 
 TEST_CASE("overlapping launches count once and gaps not at all") {

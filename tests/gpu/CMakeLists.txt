@@ -1,3 +1,3 @@
 if(CUDAToolkit_FOUND)
-  poolcheck_tests(gpu LINK poolcheck_gpu)
+  poolcheck_tests(gpu LINK poolcheck_gpu CUDA::cudart)
 endif()

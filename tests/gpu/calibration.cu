@@ -32,6 +32,8 @@ ONE_STATEMENT(add_half,
 ONE_STATEMENT(widen_half, "cvt.u16.u32 a, %1; cvt.f32.f16 %0, a;")
 ONE_STATEMENT(narrow_floats, "cvt.rn.f16x2.f32 %0, %1, %2;")
 ONE_STATEMENT(divide_integers, "div.u32 %0, %1, %2;")
+ONE_STATEMENT(divide_shorts,
+              "cvt.u16.u32 a, %1; cvt.u16.u32 b, %2; div.u16 c, a, b; cvt.u32.u16 %0, c;")
 
 extern "C" __global__ void add_double(const double* input, double* output) {
   output[thread_index()] = input[thread_index()] + 1.5;
@@ -90,16 +92,17 @@ extern "C" __global__ void exchange_atomically(unsigned* input, unsigned* output
   output[thread_index()] = atomicExch(&input[thread_index()], 0x3c003c00);
 }
 
-// The block's 16 bytes a thread leave shared memory as one bulk copy.
-extern "C" __global__ void store_in_bulk(const uint4* input, uint4* output) {
-  __shared__ uint4 tile[256];
-  tile[threadIdx.x] = input[thread_index()];
-  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-  __syncthreads();
-  if (threadIdx.x != 0) return;
-  asm volatile(
-      "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 4096;"
-      "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::"l"(output + thread_index()),
-      "r"(static_cast<unsigned>(__cvta_generic_to_shared(tile)))
-      : "memory");
-}
+// The block's 16 bytes a thread leave shared memory in one bulk instruction.
+#define IN_BULK(name, instruction)                                                            \
+  extern "C" __global__ void name(const uint4* input, uint4* output) {                        \
+    __shared__ uint4 tile[256];                                                               \
+    tile[threadIdx.x] = input[thread_index()];                                                \
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");                              \
+    __syncthreads();                                                                          \
+    if (threadIdx.x != 0) return;                                                             \
+    const auto from = static_cast<unsigned>(__cvta_generic_to_shared(tile));                  \
+    asm volatile(instruction " [%0], [%1], 4096;" ::"l"(output + thread_index()), "r"(from)); \
+    asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::: "memory");     \
+  }
+IN_BULK(store_in_bulk, "cp.async.bulk.global.shared::cta.bulk_group")
+IN_BULK(reduce_in_bulk, "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32")

@@ -1,9 +1,13 @@
+#include <cuda_runtime_api.h>
+
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_floating_point.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "base/files.hpp"
 #include "cost/assess.hpp"
+#include "cost/statistics.hpp"
+#include "gpu/ceilings.hpp"
 #include "gpu/device.hpp"
 #include "gpu/jit.hpp"
 #include "gpu/measure.hpp"
@@ -42,10 +46,14 @@ class Bench {
     }
   }
 
+  static Kernel kernel(const char* name) {
+    static const Source source = calibration_source();
+    return {source, name};
+  }
+
   static void launch(const char* name, const Buffer& from, const Buffer& to,
                      void* stream = nullptr) {
-    static const Source source = calibration_source();
-    Kernel(source, name).launch({{kThreads / 256}, {256}}, stream, from.get(), to.get());
+    kernel(name).launch({{kThreads / 256}, {256}}, stream, from.get(), to.get());
   }
 
   [[nodiscard]] cost::Counters count(const char* name) const {
@@ -75,6 +83,13 @@ TEST_CASE("the measuring and calibration kernels compile") {
   CHECK(compile(calibration_source(), kHopper).starts_with("\177ELF"));
   for (const int architecture : {75, kHopper, 120}) {
     CHECK(compile(probe_source(), architecture).starts_with("\177ELF"));
+  }
+  for (const int architecture : {75, 89, kHopper, 100, 120}) {
+    const std::string cubin = compile(ceiling_source(architecture), architecture);
+    for (const RateProbe& probe : rate_probes(architecture)) {
+      CAPTURE(architecture, probe.kernel);
+      CHECK(cubin.find(std::string(probe.kernel) + '\0') != std::string::npos);
+    }
   }
   CHECK_THROWS_WITH(compile({"int broken = ;", {}}, kHopper),
                     ContainsSubstring("kernel.cu(1): error"));
@@ -107,6 +122,8 @@ TEST_CASE_METHOD(Bench, "FLOPs are exact in each class", "[gpu]") {
       {"widen_half", {}},
       {"narrow_floats", {}},
       {"divide_integers", {}},
+      {"divide_shorts", {}},
+      {"reduce_in_bulk", {{"add", 4 * kThreads}}},
   };
   for (const Known& known : table) {
     CAPTURE(known.kernel);
@@ -169,9 +186,10 @@ TEST_CASE_METHOD(Bench, "bytes are counted for each kind of store", "[gpu]") {
     std::int64_t written;
   };
   // An atomic also reads the word that it changes.
-  for (const Known& known : {Known{"copy_vectors", 16, 16}, Known{"fma_float", 12, 4},
-                             Known{"read_uncoalesced", 16, 1}, Known{"reduce_atomically", 8, 4},
-                             Known{"exchange_atomically", 4, 8}, Known{"store_in_bulk", 16, 16}}) {
+  for (const Known& known :
+       {Known{"copy_vectors", 16, 16}, Known{"fma_float", 12, 4}, Known{"read_uncoalesced", 16, 1},
+        Known{"reduce_atomically", 8, 4}, Known{"exchange_atomically", 4, 8},
+        Known{"store_in_bulk", 16, 16}, Known{"reduce_in_bulk", 32, 16}}) {
     CAPTURE(known.kernel);
     check_bytes(count(known.kernel), known.read * kThreads, known.written * kThreads);
   }
@@ -215,6 +233,71 @@ TEST_CASE_METHOD(Bench, "every launch of a call is timed, and nothing else", "[g
   check_bytes(count(hidden), kBufferBytes, kBufferBytes);
 }
 
+TEST_CASE_METHOD(Bench, "each launch has its own time, resources and counts", "[gpu]") {
+  const auto call = [&] {
+    launch("fma_float", input, output);
+    fill(scratch.get(), 0, 4096);
+    launch("copy_vectors", input, scratch);
+    kernel("fma_float").launch({{4}, {64}}, nullptr, input.get(), output.get());
+  };
+  const std::vector<cost::LaunchCounts> counts = count(call).launches;
+  REQUIRE(counts.size() == 4);
+  const std::vector<std::pair<std::int64_t, std::int64_t>> flops_and_stores = {
+      {2 * kThreads, 4 * kThreads}, {0, 4096}, {0, kBufferBytes}, {512, 1024}};
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    CAPTURE(i);
+    CHECK(counts[i].flops == flops_and_stores[i].first);
+    CHECK(counts[i].written == flops_and_stores[i].second);
+  }
+  const cost::Timing timing = cost::summarise(sample_times({call}, 4));
+  double sum = 0;
+  for (const cost::Launch& each : timing.timeline) sum += each.us;
+  CHECK_THAT(sum, WithinAbs(timing.median_us, 0.001));
+  CHECK(timing.timeline.at(1).name == "memset");
+  CHECK(timing.timeline.at(0).resources.value().occupancy == 1);
+  CHECK(timing.timeline.at(3).resources.value().blocks == 4);
+}
+
+TEST_CASE_METHOD(Bench, "work counts the same inside and outside a CUDA graph", "[gpu]") {
+  const Stream owned = make_stream();
+  auto* stream = static_cast<cudaStream_t>(owned.get());
+  for (const std::int64_t bytes : {kBufferBytes, kThreads + 3, std::int64_t{4096}}) {
+    CAPTURE(bytes);
+    const auto call = [&] {
+      launch("fma_float", input, output, stream);
+      cudaMemcpyAsync(scratch.get(), input.get(), bytes, cudaMemcpyDeviceToDevice, stream);
+      launch("add_float", input, output, stream);
+      cudaMemsetAsync(scratch.get(), 0, bytes, stream);
+      launch("add_float", input, output, stream);
+    };
+    const cost::Counters outside = count(call);
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t instance = nullptr;
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    call();
+    REQUIRE(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
+    REQUIRE(cudaGraphInstantiate(&instance, graph) == cudaSuccess);
+    cudaGraphDestroy(graph);
+    const cost::Counters inside = count([&] { cudaGraphLaunch(instance, stream); });
+    CHECK(inside.traffic->written == outside.traffic->written);
+    CHECK(inside.arithmetic->flops == outside.arithmetic->flops);
+    CHECK(inside.kernels == outside.kernels);
+  }
+}
+
+TEST_CASE_METHOD(Bench, "each ceiling's loop executes the FLOPs that it is credited with",
+                 "[gpu]") {
+  const int architecture = current_device().architecture;
+  for (const RateProbe& probe : rate_probes(architecture)) {
+    CAPTURE(probe.kernel);
+    const Kernel loop(ceiling_source(architecture), probe.kernel);
+    const auto executed = count([&] { loop.launch({{1}, {128}}, nullptr, output.get(), 0U, 5); });
+    CHECK(executed.arithmetic->flops_by_kind ==
+          std::map<cost::ArithmeticKind, std::int64_t>{{probe.kind, 128 * 5 * 64 * probe.flops}});
+    CHECK(device_ceilings().rate(probe.kind));
+  }
+}
+
 TEST_CASE_METHOD(Bench, "the floor moves the bytes that it is asked to", "[gpu]") {
   for (const StreamBytes bytes : {StreamBytes{51'380'224, 12'845'056}, StreamBytes{802'560, 12'544},
                                   StreamBytes{16'777'216, 67'108'864}}) {
@@ -226,12 +309,13 @@ TEST_CASE_METHOD(Bench, "a measurement has every reading, or its reason", "[gpu]
   const Work work{[&] { launch("copy_vectors", input, output); }};
   const Measurable subject{[&](int count) { return sample_times(work, count); },
                            [&] { return read_counters(work); }};
-  const cost::Cost all = measure(subject, work, {kBufferBytes, kBufferBytes}, cost::Level::all);
+  const cost::Expected copying{{0, 2 * kBufferBytes}, kBufferBytes};
+  const cost::Cost all = measure(subject, sampler_of(work), copying, cost::Level::all);
   REQUIRE((all.time && all.baseline && all.floor && all.clocks && all.counters.traffic));
   CHECK(all.time->samples >= 21);
   CHECK(all.counters.kernels == std::vector<std::string>{"copy_vectors"});
 
-  const cost::Cost timed = measure(subject, {}, {16, 16}, cost::Level::time);
+  const cost::Cost timed = measure(subject, Sampler(), copying, cost::Level::time);
   CHECK((timed.time && !timed.baseline && !timed.counters.traffic));
   CHECK(timed.counters.why_no_traffic == "--measure time");
 }

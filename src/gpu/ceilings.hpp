@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "cost/ceilings.hpp"
+#include "gpu/jit.hpp"
+
+namespace poolcheck::gpu {
+
+/// The kernels of ceilings.cuh, for a GPU of this architecture.
+Source ceiling_source(int architecture);
+
+/// One of those kernels.
+struct RateProbe {
+  const char* kernel;
+  cost::ArithmeticKind kind;
+  int flops;  ///< Of one instruction, for each thread.
+  int first_architecture;
+  int last_architecture;
+};
+
+/// Those that this architecture can run, and that may reach its fastest rate.
+std::vector<RateProbe> rate_probes(int architecture);
+
+/// FLOPs a second. With operands of 0 the GPU draws least power, and so keeps its highest clock.
+double measure_rate(const RateProbe& probe, unsigned operand = 0);
+
+}  // namespace poolcheck::gpu

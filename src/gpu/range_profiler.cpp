@@ -1,0 +1,241 @@
+#include "gpu/range_profiler.hpp"
+
+#include <cupti_profiler_host.h>
+#include <cupti_range_profiler.h>
+#include <fmt/format.h>
+
+#include <cmath>
+#include <memory>
+#include <set>
+#include <utility>
+
+#include "gpu/device.hpp"
+#include "gpu/probes.hpp"
+#include "gpu/profiler.hpp"
+#include "gpu/status.hpp"
+
+namespace poolcheck::gpu {
+namespace {
+
+using Image = std::vector<std::uint8_t>;
+
+Image read_availability() {
+  POOLCHECK_OLDEST_PARAMS(CUpti_Profiler_GetCounterAvailability_Params, available,
+                          pCounterAvailabilityImage);
+  available.ctx = profiler_target().context;
+  POOLCHECK_CALL(cuptiProfilerGetCounterAvailability, &available);
+  Image image(available.counterAvailabilityImageSize);
+  available.pCounterAvailabilityImage = image.data();
+  POOLCHECK_CALL(cuptiProfilerGetCounterAvailability, &available);
+  return image;
+}
+
+CUpti_Profiler_Host_Object* start_host() {
+  // A host object reads it long after it is made.
+  static const Image availability = read_availability();
+  POOLCHECK_PARAMS(CUpti_Profiler_Host_Initialize_Params, start);
+  start.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
+  start.pChipName = profiler_target().chip.c_str();
+  start.pCounterAvailabilityImage = availability.data();
+  POOLCHECK_CALL(cuptiProfilerHostInitialize, &start);
+  return start.pHostObject;
+}
+
+/// A host object keeps the metrics that it was given, so each set needs its own. The first set
+/// takes over the one that listed the chip's counters.
+CUpti_Profiler_Host_Object*& unused_host() {
+  static CUpti_Profiler_Host_Object* host = start_host();
+  return host;
+}
+
+std::set<std::string_view> list_counters() {
+  POOLCHECK_PARAMS(CUpti_Profiler_Host_GetBaseMetrics_Params, list);
+  list.pHostObject = unused_host();
+  list.metricType = CUPTI_METRIC_TYPE_COUNTER;
+  POOLCHECK_CALL(cuptiProfilerHostGetBaseMetrics, &list);
+  return {list.ppMetricNames, list.ppMetricNames + list.numMetrics};
+}
+
+/// What to read, and over which ranges.
+struct Request {
+  std::vector<const char*>& names;
+  const Image& config;
+  bool each_kernel = false;  ///< Else one range for the whole call.
+  std::size_t most_ranges = 1;
+};
+
+/// Holds the GPU's counters while it lives.
+class RangeProfiler {
+ public:
+  RangeProfiler() {
+    POOLCHECK_PARAMS(CUpti_RangeProfiler_Enable_Params, enable);
+    enable.ctx = profiler_target().context;
+    POOLCHECK_CALL(cuptiRangeProfilerEnable, &enable);
+    object_ = enable.pRangeProfilerObject;
+  }
+  RangeProfiler(const RangeProfiler&) = delete;
+  RangeProfiler& operator=(const RangeProfiler&) = delete;
+  ~RangeProfiler() {
+    POOLCHECK_PARAMS(CUpti_RangeProfiler_Disable_Params, disable);
+    disable.pRangeProfilerObject = object_;
+    cuptiRangeProfilerDisable(&disable);
+  }
+
+  /// Runs as many passes as the schedule needs, and gives the raw counters.
+  const Image& collect(const Request& request, const Work& work) {
+    configure(request);
+    while (!run_pass(work, request.each_kernel)) {
+    }
+    POOLCHECK_PARAMS(CUpti_RangeProfiler_DecodeData_Params, decode);
+    decode.pRangeProfilerObject = object_;
+    POOLCHECK_CALL(cuptiRangeProfilerDecodeData, &decode);
+    if (decode.numOfRangeDropped > 0) throw Error("CUPTI dropped the memory counters");
+    return data_;
+  }
+
+ private:
+  void configure(const Request& request) {
+    POOLCHECK_PARAMS(CUpti_RangeProfiler_GetCounterDataSize_Params, size);
+    size.pRangeProfilerObject = object_;
+    size.pMetricNames = request.names.data();
+    size.numMetrics = request.names.size();
+    size.maxNumOfRanges = request.most_ranges;
+    size.maxNumRangeTreeNodes = static_cast<std::uint32_t>(request.most_ranges);
+    POOLCHECK_CALL(cuptiRangeProfilerGetCounterDataSize, &size);
+    data_.resize(size.counterDataSize);
+
+    POOLCHECK_PARAMS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params, image);
+    image.pRangeProfilerObject = object_;
+    image.counterDataSize = data_.size();
+    image.pCounterData = data_.data();
+    POOLCHECK_CALL(cuptiRangeProfilerCounterDataImageInitialize, &image);
+
+    POOLCHECK_PARAMS(CUpti_RangeProfiler_SetConfig_Params, config);
+    config.pRangeProfilerObject = object_;
+    config.configSize = request.config.size();
+    config.pConfig = request.config.data();
+    config.counterDataImageSize = data_.size();
+    config.pCounterDataImage = data_.data();
+    config.range = request.each_kernel ? CUPTI_AutoRange : CUPTI_UserRange;
+    config.replayMode = CUPTI_UserReplay;
+    config.maxRangesPerPass = request.most_ranges;
+    config.numNestingLevels = config.minNestingLevel = config.targetNestingLevel = 1;
+    POOLCHECK_CALL(cuptiRangeProfilerSetConfig, &config);
+  }
+
+  /// True after the last pass.
+  bool run_pass(const Work& work, bool each_kernel) {
+    prepare_cold(work);
+    POOLCHECK_PARAMS(CUpti_RangeProfiler_Start_Params, start);
+    POOLCHECK_PARAMS(CUpti_RangeProfiler_PushRange_Params, push);
+    POOLCHECK_PARAMS(CUpti_RangeProfiler_PopRange_Params, pop);
+    POOLCHECK_PARAMS(CUpti_RangeProfiler_Stop_Params, stop);
+    start.pRangeProfilerObject = push.pRangeProfilerObject = object_;
+    pop.pRangeProfilerObject = stop.pRangeProfilerObject = object_;
+    push.pRangeName = "call";
+    POOLCHECK_CALL(cuptiRangeProfilerStart, &start);
+    if (!each_kernel) POOLCHECK_CALL(cuptiRangeProfilerPushRange, &push);
+    work.call();
+    // Keeps side streams inside the range.
+    synchronize();
+    if (!each_kernel) POOLCHECK_CALL(cuptiRangeProfilerPopRange, &pop);
+    POOLCHECK_CALL(cuptiRangeProfilerStop, &stop);
+    return stop.isAllPassSubmitted != 0;
+  }
+
+  CUpti_RangeProfiler_Object* object_ = nullptr;
+  Image data_;
+};
+
+struct Kept {
+  bool wanted = false;
+  std::unique_ptr<RangeProfiler> profiler;
+};
+
+Kept& kept() {
+  // Never destroyed: by then CUDA may have shut down.
+  static auto* const instance = new Kept;
+  return *instance;
+}
+
+}  // namespace
+
+void keep_counters(bool keep) {
+  kept().wanted = keep;
+  if (!keep) kept().profiler.reset();
+}
+
+bool chip_has(std::string_view metric) {
+  static const std::set<std::string_view> counters = list_counters();
+  return counters.contains(metric.substr(0, metric.find('.')));
+}
+
+MetricSet::MetricSet(std::vector<const char*> names)
+    : names_(std::move(names)), host_(std::exchange(unused_host(), nullptr)) {
+  if (host_ == nullptr) host_ = start_host();
+  // In one call: added one at a time, every SASS metric silently gets the first one's value.
+  POOLCHECK_PARAMS(CUpti_Profiler_Host_ConfigAddMetrics_Params, add);
+  add.pHostObject = host_;
+  add.ppMetricNames = names_.data();
+  add.numMetrics = names_.size();
+  POOLCHECK_CALL(cuptiProfilerHostConfigAddMetrics, &add);
+
+  POOLCHECK_PARAMS(CUpti_Profiler_Host_GetConfigImageSize_Params, size);
+  size.pHostObject = host_;
+  POOLCHECK_CALL(cuptiProfilerHostGetConfigImageSize, &size);
+  config_.resize(size.configImageSize);
+  POOLCHECK_PARAMS(CUpti_Profiler_Host_GetConfigImage_Params, image);
+  image.pHostObject = host_;
+  image.configImageSize = config_.size();
+  image.pConfigImage = config_.data();
+  POOLCHECK_CALL(cuptiProfilerHostGetConfigImage, &image);
+}
+
+MetricSet::Values MetricSet::read(const Work& work) {
+  std::vector<Values> ranges = collect(work, /*each_kernel=*/false, 1);
+  if (ranges.empty()) throw Error("CUPTI gave no counters for the call");
+  return std::move(ranges.front());
+}
+
+std::vector<MetricSet::Values> MetricSet::read_each_kernel(const Work& work, std::size_t kernels) {
+  // Room for one more shows whether there are more.
+  std::vector<Values> ranges = collect(work, /*each_kernel=*/true, kernels + 1);
+  if (ranges.size() != kernels) ranges.clear();
+  return ranges;
+}
+
+std::vector<MetricSet::Values> MetricSet::collect(const Work& work, bool each_kernel,
+                                                  std::size_t most_ranges) {
+  // Owned here meanwhile, so that one which an exception leaves in mid-pass is not used again.
+  std::unique_ptr<RangeProfiler> profiler = std::move(kept().profiler);
+  if (!profiler) profiler = std::make_unique<RangeProfiler>();
+  const Image& data = profiler->collect({names_, config_, each_kernel, most_ranges}, work);
+
+  POOLCHECK_PARAMS(CUpti_RangeProfiler_GetCounterDataInfo_Params, found);
+  found.pCounterDataImage = data.data();
+  found.counterDataImageSize = data.size();
+  POOLCHECK_CALL(cuptiRangeProfilerGetCounterDataInfo, &found);
+
+  std::vector<Values> ranges(found.numTotalRanges);
+  for (std::size_t range = 0; range < ranges.size(); ++range) {
+    std::vector<double> values(names_.size());
+    POOLCHECK_PARAMS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, evaluate);
+    evaluate.pHostObject = host_;
+    evaluate.pCounterDataImage = data.data();
+    evaluate.counterDataImageSize = data.size();
+    evaluate.rangeIndex = range;
+    evaluate.ppMetricNames = names_.data();
+    evaluate.numMetrics = values.size();
+    evaluate.pMetricValues = values.data();
+    POOLCHECK_CALL(cuptiProfilerHostEvaluateToGpuValues, &evaluate);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (!std::isfinite(values[i]))
+        throw Error(fmt::format("CUPTI gave no value for {}", names_[i]));
+      ranges[range].push_back(std::llround(values[i]));
+    }
+  }
+  if (kept().wanted) kept().profiler = std::move(profiler);
+  return ranges;
+}
+
+}  // namespace poolcheck::gpu

@@ -1,0 +1,38 @@
+// CUPTI's range profiler, which reads the GPU's hardware counters.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "gpu/measure.hpp"
+
+struct CUpti_Profiler_Host_Object;
+
+namespace poolcheck::gpu {
+
+/// Whether this chip has the counter behind a metric such as `dram__bytes_read.sum`.
+bool chip_has(std::string_view metric);
+
+/// Some metrics, and the passes in which CUPTI reads them. Making one takes up to 0.7 s.
+class MetricSet {
+ public:
+  explicit MetricSet(std::vector<const char*> names);
+
+  using Values = std::vector<std::int64_t>;  ///< One for each name.
+
+  /// Runs the work once for each pass, from a cold L2.
+  Values read(const Work& work);
+  /// For each kernel that the work launches, which then run one at a time. Empty unless CUPTI saw
+  /// just this many.
+  std::vector<Values> read_each_kernel(const Work& work, std::size_t kernels);
+
+ private:
+  std::vector<Values> collect(const Work& work, bool each_kernel, std::size_t most_ranges);
+
+  std::vector<const char*> names_;
+  CUpti_Profiler_Host_Object* host_;
+  std::vector<std::uint8_t> config_;
+};
+
+}  // namespace poolcheck::gpu
