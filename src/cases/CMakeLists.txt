@@ -1,1 +1,1 @@
-poolcheck_library(cases STATIC LINK poolcheck_base poolcheck_spec)
+poolcheck_library(cases STATIC LINK poolcheck_ops)

@@ -94,21 +94,17 @@ void require_true_bools(const at::Tensor& output, const std::string& name) {
 
 void require_right(const judge::Verdict& verdict, std::string_view hint,
                    report::CaseResult& result) {
-  if (verdict.passed()) return;
   if (!verdict.malformed.empty()) throw Fault(Code::malformed_output, verdict.malformed);
-  std::string reason;
-  for (std::size_t i = 0; i < verdict.outputs.size(); ++i) {
-    report::OutputResult& output = result.outputs.at(i);
-    output.wrong_elements = verdict.outputs[i].wrong_elements;
-    for (const auto& [index, expected, actual, bound] : verdict.outputs[i].examples) {
-      output.examples.push_back({index, expected, actual, bound});
-    }
-    if (output.wrong_elements == 0) continue;
-    reason +=
-        fmt::format("{}{} of {} elements of `{}` are wrong", reason.empty() ? "" : "; ",
-                    output.wrong_elements, element_count(output.tensor.shape), output.tensor.name);
+  for (std::size_t i = 0; i < result.outputs.size(); ++i) {
+    auto values = std::move(result.outputs[i].values);
+    result.outputs[i] = verdict.outputs.at(i);
+    result.outputs[i].values = std::move(values);
   }
-  throw Fault(Code::wrong_values, reason + std::string(hint));
+  result.precision = verdict.precision;
+  result.precision_allowed = verdict.allowed;
+  result.error_kind = verdict.kind;
+  if (verdict.passed()) return;
+  throw Fault(Code::wrong_values, verdict.reason + std::string(hint));
 }
 
 /// What to add to the reason if the values are wrong.
@@ -140,7 +136,7 @@ void check_values(const Machine& machine, const Candidate& candidate, const case
                   const spec::Binding& binding, const Tensors& inputs, Wanted wanted,
                   report::CaseResult& result) {
   // The reference goes first: a kernel cannot be blamed for a call that it refuses.
-  const judge::Expected expected(*candidate.reference, binding,
+  const judge::Expected expected(*candidate.reference, *candidate.op, binding,
                                  with_mutated_copied(*candidate.op, inputs));
   make_room_for_harness(machine, binding);
   Runner::Checked checked;
@@ -237,7 +233,7 @@ cases::Case write_out(const Machine& machine, const spec::OpSpec& op,
   for (const at::Tensor& input : inputs) {
     item.values.push_back(input.defined() ? to_literals(input) : Literal::List{});
   }
-  const judge::Expected expected(reference, binding, inputs);
+  const judge::Expected expected(reference, op, binding, inputs);
   item.expect.emplace();
   for (const at::Tensor& output : expected.outputs()) {
     item.expect->outputs.push_back({dtype_of(output), output.sizes().vec(), to_literals(output)});

@@ -109,9 +109,9 @@ SharedReference libtorch_reference(const spec::OpSpec& op) {
 
 SharedReference python_reference(const spec::OpSpec& op, PythonHost& python) {
   return std::make_shared<ref::Reference>(
-      op, [&op, &python](const Tensors& inputs, const std::vector<Param>& params) {
+      op, ref::Function([&op, &python](const Tensors& inputs, const std::vector<Param>& params) {
         return evaluate(op, python, inputs, params);
-      });
+      }));
 }
 
 harness::Kernel reference_as_kernel(SharedReference reference) {

@@ -7,8 +7,6 @@
 #include <cmath>
 
 #include "base/number_format.hpp"
-#include "ref/api_names.hpp"
-#include "ref/dispatch.hpp"
 
 namespace poolcheck::inputs {
 namespace {
@@ -22,52 +20,6 @@ void avoid_undefined_division(const at::Tensor& dividend, const at::Tensor& divi
     if (dividend.sizes() != divisor.sizes()) lowest = lowest.any();
     divisor.masked_fill_(divisor.eq(-1).logical_and(lowest), -5);
   }
-}
-
-/// An op with an input whose values are positions along an axis of another input.
-struct Lookup {
-  std::string_view op;
-  std::size_t index;
-  std::size_t table;
-  std::int64_t axis;  ///< Unless the call has a `dim`.
-};
-
-constexpr auto kLookups = std::to_array<Lookup>({
-    {"cross_entropy_loss", 1, 0, 1},
-    {"embedding", 0, 1, 0},
-    {"gather", 1, 0, 0},
-    {"index_add", 1, 0, 0},
-    {"index_select", 1, 0, 0},
-    {"nll_loss_nd", 1, 0, 1},
-    {"scatter_add", 1, 0, 0},
-    {"take_along_dim", 1, 0, 0},
-});
-
-/// On a GPU, an index out of range would end the reference's whole context.
-void keep_indices_in_range(const Lookup& lookup, const Call& call, const Tensors& inputs) {
-  std::size_t index = lookup.index;
-  std::size_t table = lookup.table;
-  // ATen's embedding takes them in the opposite order to Python's.
-  if (inputs[index].is_floating_point()) std::swap(index, table);
-  const Shape& shape = call.inputs[table].shape;
-  const std::int64_t rank = std::ssize(shape);
-  if (inputs[index].is_floating_point() || rank == 0) return;
-  const auto* dim = param(call.params, "dim").get<std::int64_t>();
-  const std::int64_t axis = dim != nullptr ? *dim : std::min(lookup.axis, rank - 1);
-  if (axis < -rank || axis >= rank) return;
-  // Negative draws wrap round, so that both ends of the table are read.
-  inputs[index].remainder_(std::max<std::int64_t>(shape[(axis + rank) % rank], 1));
-}
-
-/// Ops of several elements that never multiply one by another.
-constexpr auto kWithoutProducts = std::to_array<std::string_view>(
-    {"argmax", "argmin", "argsort", "cumsum", "interpolate", "log_softmax", "logsumexp", "mean",
-     "pool_nd", "softmax", "sum"});
-
-bool may_sum_products(const std::string& name, const Params& params) {
-  return !ref::is_tagged_pointwise(name) && !ref::is_division(name) &&
-         !ref::is_selection(name, params) && ref::pooled_axes(name) == 0 &&
-         std::ranges::count(kWithoutProducts, name) == 0;
 }
 
 /// Whether a sum of huge products gives an infinity, NaN or zero depends on the order of its terms.
@@ -84,13 +36,13 @@ void keep_products_finite(const at::Tensor& input) {
 
 }  // namespace
 
-void keep_in_domain(const std::string& name, const Call& call, const Tensors& inputs) {
-  if (inputs.size() >= 2 && inputs[0].defined() && inputs[1].defined()) {
-    if (ref::is_division(name)) avoid_undefined_division(inputs[0], inputs[1]);
-    const auto* lookup = std::ranges::find(kLookups, name, &Lookup::op);
-    if (lookup != kLookups.end()) keep_indices_in_range(*lookup, call, inputs);
+void keep_in_domain(const ops::Description& description, const Tensors& inputs) {
+  if (description.divides) avoid_undefined_division(inputs[0], inputs[1]);
+  for (const auto& [input, size] : description.indices) {
+    // Negative draws wrap round, so that both ends of the table are read.
+    inputs[input].remainder_(std::max<std::int64_t>(size, 1));
   }
-  if (!may_sum_products(name, call.params)) return;
+  if (!description.sums_products) return;
   for (const at::Tensor& input : inputs) {
     if (input.defined()) keep_products_finite(input);
   }

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "base/params.hpp"
+#include "ops/description.hpp"
 #include "ref/tensors.hpp"
 
 namespace poolcheck::inputs {
 
-/// Changes in place the drawn values for which the op `name` has no answer that every right kernel
+/// Changes in place the drawn values for which the op has no answer that every right kernel
 /// gives: an integer divisor of zero, an index out of range, a factor whose square overflows.
-void keep_in_domain(const std::string& name, const Call& call, const Tensors& inputs);
+void keep_in_domain(const ops::Description& description, const Tensors& inputs);
 
 }  // namespace poolcheck::inputs

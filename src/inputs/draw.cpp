@@ -8,7 +8,8 @@
 #include "base/number_format.hpp"
 #include "inputs/domain.hpp"
 #include "inputs/fills.hpp"
-#include "ref/api_names.hpp"
+#include "ops/api_name.hpp"
+#include "ref/dispatch.hpp"
 
 namespace poolcheck::inputs {
 namespace {
@@ -82,7 +83,12 @@ Tensors drawn_inputs(const spec::OpSpec& op, const cases::Case& item, at::Device
         at::empty(distinct_shape(inputs[i]), at::device(device).dtype(scalar_type(run.dtype)));
     fill(tensors[i], run);
   }
-  keep_in_domain(ref::aten_name(op.ref_api), item.call, tensors);
+  if (const spec::Binding binding = spec::bind(op, item.call);
+      binding.outcome == spec::Outcome::accepted) {
+    ops::Description description = ops::describe(op, binding);
+    description.sums_products &= !ref::is_tagged_pointwise(ops::aten_name(op.ref_api));
+    keep_in_domain(description, tensors);
+  }
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i].present) tensors[i] = tensors[i].expand(inputs[i].shape).contiguous();
   }

@@ -1,1 +1,1 @@
-poolcheck_libtorch_library(judge LINK poolcheck_ref)
+poolcheck_libtorch_library(judge LINK poolcheck_ref poolcheck_report)

@@ -3,57 +3,10 @@
 #include <ATen/ops/empty.h>
 
 #include <algorithm>
-
-#include "ref/api_names.hpp"
-#include "ref/composed.hpp"
+#include <stdexcept>
 
 namespace poolcheck::judge {
 namespace {
-
-using Rule = Answers (*)(const Problem&);
-
-bool ranks_ties_freely(std::string_view name, const Params& params) {
-  if (name == "sort" || name == "argsort") return !is_true(param(params, "stable"));
-  return name == "topk" || name == "kthvalue" || name == "median" || name == "mode";
-}
-
-bool is_plain_sum(std::string_view name) {
-  return ref::pooled_axes(name) > 0 || name == "pool_nd" || name == "sum" || name == "mean" ||
-         name == "cumsum";
-}
-
-Rule interpolation_rule(const Problem& problem) {
-  const bool plain = !is_true(param(problem.params, "antialias"));
-  const std::string mode = ref::interpolation_mode(problem.params, problem.inputs.front().dim());
-  return plain && mode == "bilinear" ? bilinear : like_float32;
-}
-
-Rule binary_rule(const std::string& name, const Params& params) {
-  if (name == "floor_divide") return exact_or_native;
-  if (name == "div" && !param(params, "rounding_mode").is_none()) return exact_or_native;
-  if (name == "mul" || name == "pow" || ref::is_division(name)) return few_ulps;
-  if (name == "add" || name == "sub") return scaled_sum;
-  return name == "lerp" ? linear_blend : like_float32;
-}
-
-Rule rule_for(const Problem& problem) {
-  const std::string& name = problem.reference.name();
-  const bool binary = problem.inputs.size() >= 2 && problem.inputs[1].defined();
-  if (ranks_ties_freely(name, problem.params)) return ranking;
-  if (ref::is_selection(name, problem.params)) return exact;
-  if (name == "nan_to_num" || name == "nextafter") return only_native;
-  if (!is_inexact(problem.dtype)) {
-    if (binary && ref::is_division(name)) return integer_division;
-    // LibTorch rounds a scalar to the tensor's dtype before it compares them.
-    const bool compares = problem.dtype == Dtype::boolean && !binary && !problem.params.empty();
-    return compares && problem.reference.is_pointwise() ? exact_or_native : like_float32;
-  }
-  if (info(problem.dtype).kind == DtypeKind::complex) return like_float32;
-  if (is_plain_sum(name)) return window_sum;
-  if (name == "scaled_dot_product_attention") return attention;
-  if (name == "interpolate") return interpolation_rule(problem);
-  return binary ? binary_rule(name, problem.params) : like_float32;
-}
 
 bool holds_floats(const at::Tensor& tensor) {
   return tensor.defined() && (tensor.is_floating_point() || tensor.is_complex());
@@ -65,6 +18,16 @@ at::Tensor plain_copy(const at::Tensor& tensor, at::ScalarType type) {
   return at::empty(tensor.sizes(), tensor.options().dtype(type)).copy_(tensor);
 }
 
+Tensors only(const Tensors& results, const std::vector<std::size_t>& judged) {
+  Tensors kept;
+  for (const std::size_t i : judged) {
+    if (!results.at(i).defined())
+      throw ref::Refused("the reference leaves out an output that the spec has");
+    kept.push_back(results[i]);
+  }
+  return kept;
+}
+
 }  // namespace
 
 void Answer::allow_overflow(const at::Tensor& where, const at::Tensor& value) {
@@ -73,7 +36,8 @@ void Answer::allow_overflow(const at::Tensor& where, const at::Tensor& value) {
 }
 
 Tensors Problem::inputs_in(Dtype precision) const {
-  const bool all_become_floats = is_inexact(dtype) && std::ranges::none_of(inputs, holds_floats);
+  const bool all_become_floats =
+      !reference.name().empty() && is_inexact(dtype) && std::ranges::none_of(inputs, holds_floats);
   Tensors copies(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (!inputs[i].defined()) continue;
@@ -91,12 +55,8 @@ Tensors Problem::call(const Tensors& operands, Dtype precision) const {
   if (asked != nullptr && asked->find("float") != std::string::npos) {
     set_param(raised, "dtype", {std::string(info(precision).name)});
   }
-  // Left to LibTorch, this default would shrink with the precision.
-  if (reference.name() == "rms_norm" && param(params, "eps").is_none()) {
-    const Dtype own = info(dtype).bytes > 4 ? dtype : Dtype::float32;
-    set_param(raised, "eps", {float_format(own).ulp(1)});
-  }
-  return reference.call(operands, raised);
+  for (const Param& fixed : description.fixed_params) set_param(raised, fixed.name, fixed.value);
+  return only(reference.call(operands, raised), judged);
 }
 
 Tensors Problem::native() const {
@@ -104,7 +64,7 @@ Tensors Problem::native() const {
   for (at::Tensor& input : copies) {
     if (input.defined()) input = plain_copy(input, input.scalar_type());
   }
-  return reference.call(copies, params);
+  return only(reference.call(copies, params), judged);
 }
 
 FloatFormat Problem::arithmetic() const {
@@ -115,16 +75,32 @@ FloatFormat Problem::arithmetic() const {
   return format;
 }
 
-Answers answer(const Problem& problem) {
-  Answers answers = rule_for(problem)(problem);
-  const auto& tolerance = problem.reference.tolerance();
-  for (Answer& output : answers) {
-    for (Band& band : output.bands) {
-      if (!tolerance || !band.value.is_floating_point()) continue;
-      band.error = band.value.to(at::kDouble).abs() * tolerance->relative + tolerance->absolute;
-    }
+Answers derived_answers(const Problem& problem) {
+  switch (problem.description.rule) {
+    case ops::Rule::exact:
+      return exact(problem);
+    case ops::Rule::ranking:
+      return ranking(problem);
+    case ops::Rule::exact_or_native:
+      return exact_or_native(problem);
+    case ops::Rule::only_native:
+      return only_native(problem);
+    case ops::Rule::integer_division:
+      return integer_division(problem);
+    case ops::Rule::few_ulps:
+      return few_ulps(problem);
+    case ops::Rule::scaled_sum:
+      return scaled_sum(problem);
+    case ops::Rule::linear_blend:
+      return linear_blend(problem);
+    case ops::Rule::window_sum:
+      return window_sum(problem);
+    case ops::Rule::bilinear:
+      return bilinear(problem);
+    case ops::Rule::measured:
+      break;
   }
-  return answers;
+  throw std::logic_error("a measured bound is not derived");
 }
 
 Answers exact(const Problem& problem) {
@@ -139,6 +115,28 @@ at::Tensor same(const at::Tensor& left, const at::Tensor& right) {
   at::Tensor equal = left.eq(right);
   return left.is_floating_point() ? equal.logical_or_(left.isnan().logical_and(right.isnan()))
                                   : equal;
+}
+
+at::Tensor comparable(const at::Tensor& tensor) {
+  return at::isFloat8Type(tensor.scalar_type()) ? tensor.to(at::kFloat) : as_real(tensor);
+}
+
+at::Tensor rounded_to(const at::Tensor& values, Dtype dtype) {
+  const at::ScalarType type = c10::toRealValueType(scalar_type(dtype));
+  if (!at::isFloat8Type(type)) return values.to(type);
+  const double max = float_format(dtype).max;
+  return comparable(comparable(values).clamp(-max, max).to(type));
+}
+
+at::Tensor ulps_of(const at::Tensor& values, Dtype dtype) {
+  // Without its sign and significand, a double is the power of two at or below its size.
+  constexpr std::int64_t kExponentBits = 0x7ff0'0000'0000'0000;
+  const FloatFormat format = float_format(dtype);
+  return values.view(at::kLong)
+      .bitwise_and(kExponentBits)
+      .view(at::kDouble)
+      .mul_(format.ulp(1))
+      .clamp_min_(format.ulp(0));
 }
 
 at::Tensor finite_part(const at::Tensor& tensor) { return tensor.nan_to_num(0, 0, 0); }

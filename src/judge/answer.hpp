@@ -4,6 +4,7 @@
 
 #include "base/number_format.hpp"
 #include "base/params.hpp"
+#include "ops/description.hpp"
 #include "ref/reference.hpp"
 
 /// How far from the float64 answer a right kernel may be. docs/judging.md derives each bound.
@@ -23,6 +24,8 @@ struct Answer {
   at::Tensor undefined;     ///< Where any value is right; undefined for nowhere.
   /// Optional. Given all of a kernel's outputs, where this one is right whatever the bands say.
   std::function<at::Tensor(const Tensors& actual)> also_right;
+  /// Optional. Puts all of a kernel's outputs in the reference's order, where any order is right.
+  std::function<Tensors(const Tensors& actual)> reorder;
 
   /// Adds to `may_overflow`, but not where `value` is NaN: that stays NaN whatever overflows.
   void allow_overflow(const at::Tensor& where, const at::Tensor& value);
@@ -32,10 +35,13 @@ using Answers = std::vector<Answer>;
 
 /// A call, or an independent slice of one.
 struct Problem {
-  const ref::Reference& reference;
+  ref::Reference reference;
+  const ops::Description& description;
   const Params& params;
   Tensors inputs;
-  Dtype dtype;  ///< Of the first output.
+  std::vector<std::size_t> judged;  ///< Those of the reference's results that are looked at.
+  std::vector<Dtype> dtypes;        ///< Of each of those.
+  Dtype dtype;                      ///< Of the first.
 
   /// Contiguous copies, with floats in `precision`. Integers stay integers, unless they are all
   /// that a floating result is made from.
@@ -48,8 +54,8 @@ struct Problem {
   [[nodiscard]] FloatFormat arithmetic() const;
 };
 
-/// Picks the op's rule.
-Answers answer(const Problem& problem);
+/// By the description's rule, which is not `measured`.
+Answers derived_answers(const Problem& problem);
 
 // The rules. Each is for floating outputs unless it says otherwise.
 Answers exact(const Problem& problem);
@@ -64,12 +70,21 @@ Answers scaled_sum(const Problem& problem);
 Answers linear_blend(const Problem& problem);
 Answers window_sum(const Problem& problem);
 Answers bilinear(const Problem& problem);
-Answers like_float32(const Problem& problem);
-/// As like_float32, but the weights may be rounded to the inputs' dtype, as tensor cores need.
-Answers attention(const Problem& problem);
 
 /// Where they are equal, or both NaN.
 at::Tensor same(const at::Tensor& left, const at::Tensor& right);
+/// Where an index is the same as another along `dim`.
+at::Tensor repeated_along(const at::Tensor& indices, std::int64_t dim);
+
+/// Real numbers of a type that LibTorch can compare, which the 8-bit floats are not.
+at::Tensor comparable(const at::Tensor& tensor);
+
+/// As `comparable`, rounded to nearest in the dtype. An 8-bit float saturates.
+at::Tensor rounded_to(const at::Tensor& values, Dtype dtype);
+
+/// For each float64 value, the gap between the dtype's numbers around it.
+at::Tensor ulps_of(const at::Tensor& values, Dtype dtype);
+
 /// NaN and the infinities replaced by zero.
 at::Tensor finite_part(const at::Tensor& tensor);
 

@@ -8,7 +8,6 @@
 
 #include "judge/answer.hpp"
 #include "judge/disagreements.hpp"
-#include "ref/api_names.hpp"
 
 namespace poolcheck::judge {
 namespace {
@@ -29,47 +28,12 @@ constexpr double kRoundingsOfExactSum = 1024;
 /// pass nearly any value, so they count as independent errors: 8 times the root of n.
 constexpr double kLongestBiasedSum = 8192;
 
-/// The power of two at or below each element's size: a double without its sign and significand.
-at::Tensor binade(const at::Tensor& values) {
-  constexpr std::int64_t kExponentBits = 0x7ff0'0000'0000'0000;
-  return values.view(at::kLong).bitwise_and(kExponentBits).view(at::kDouble);
-}
-
-struct Window {
-  double terms;    ///< At most this many are added for one output.
-  double divisor;  ///< Their sum is divided by at most this.
-};
-
-Window window_of(const Problem& problem, const at::Tensor& output) {
-  const std::string& name = problem.reference.name();
-  const Params& params = problem.params;
-  const at::Tensor& input = problem.inputs.front();
-  double terms = 1;
-  if (name == "pool_nd") {
-    terms = product_over_axes(param(params, "kernel_shape"), input.dim() - 2);
-  } else if (name.starts_with("adaptive_")) {
-    for (int axis = -ref::pooled_axes(name); axis < 0; ++axis) {
-      const double cells =
-          static_cast<double>(input.size(axis)) / std::max<double>(output.size(axis), 1);
-      terms *= cells == std::floor(cells) ? cells : std::ceil(cells) + 1;
-    }
-  } else if (ref::pooled_axes(name) > 0) {
-    terms = product_over_axes(param(params, "kernel_size"), ref::pooled_axes(name));
-  } else if (const auto* dim = param(params, "dim").get<std::int64_t>(); name == "cumsum") {
-    terms = dim == nullptr || input.dim() == 0 ? 1 : static_cast<double>(input.size(*dim));
-  } else {
-    terms = static_cast<double>(input.numel()) / std::max<double>(output.numel(), 1);
-  }
-  terms = std::max(terms, 1.0);
-  if (name.ends_with("sum") || is_text(param(params, "mode"), "sum")) return {terms, 1};
-  return {terms, std::abs(number(param(params, "divisor_override")).value_or(terms))};
-}
-
 }  // namespace
 
 Answers integer_division(const Problem& problem) {
   Tensors operands = problem.inputs_in(Dtype::float64);
-  const at::Tensor undefined = disarm_integer_division(problem.reference.name(), operands);
+  const at::Tensor undefined =
+      disarm_integer_division(problem.description.gives_quotient, operands);
   return {{.bands = {{problem.call(operands).front()}}, .undefined = undefined}};
 }
 
@@ -91,9 +55,8 @@ Answers only_native(const Problem& problem) { return {{.bands = {{problem.native
 Answers few_ulps(const Problem& problem) {
   Answers answers = exact(problem);
   Band& band = answers.front().bands.front();
-  const FloatFormat format = float_format(problem.dtype);
   const double ulps = info(problem.dtype).bytes < 4 ? kFewNarrowUlps : kFewUlps;
-  band.error = binade(band.value).mul_(ulps * format.ulp(1)).clamp_min_(ulps * format.ulp(0));
+  band.error = ulps_of(band.value, problem.dtype).mul_(ulps);
   // An exact zero has no last place to be wrong in.
   band.error.masked_fill_(band.value.eq(0), 0);
   return answers;
@@ -143,7 +106,7 @@ Answers window_sum(const Problem& problem) {
   const FloatFormat format = problem.arithmetic();
   const auto pooled = [&](const at::Tensor& terms) { return problem.call({terms}).front(); };
   const at::Tensor value = pooled(input);
-  const Window window = window_of(problem, value);
+  const ops::Sum window = problem.description.sum;
 
   // In any order, no partial sum exceeds all the positive terms, or all the negative ones. Each
   // addition errs by at most u times that.

@@ -1,31 +1,38 @@
 #include "judge/comparison.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace poolcheck::judge {
 
-at::Tensor comparable(const at::Tensor& tensor) {
-  return at::isFloat8Type(tensor.scalar_type()) ? tensor.to(at::kFloat) : as_real(tensor);
-}
-
 Accepted::Accepted(const Answer& answer, Dtype dtype, at::Device device)
-    : also_right_(answer.also_right) {
-  const at::ScalarType type = c10::toRealValueType(scalar_type(dtype));
+    : also_right_(answer.also_right), reorder_(answer.reorder) {
   const auto moved = [&](const at::Tensor& tensor) {
     return tensor.defined() ? tensor.to(device) : tensor;
   };
-  const auto rounded = [&](const at::Tensor& tensor) { return comparable(moved(tensor.to(type))); };
+  const auto rounded = [&](const at::Tensor& tensor) { return moved(rounded_to(tensor, dtype)); };
   for (const Band& band : answer.bands) {
     Range& range =
         ranges_.emplace_back(Range{.value = rounded(band.value), .where = moved(band.where)});
     if (!band.error.defined()) continue;
     const at::Tensor error = finite_part(band.error);
-    range.low = rounded(band.value - error);
-    range.high = rounded(band.value + error);
+    if (is_inexact(dtype)) {
+      range.low = rounded(band.value - error);
+      range.high = rounded(band.value + error);
+    } else {
+      const auto [least, most] = integer_range(dtype);
+      range.value = ranges_.front().value;
+      range.low = rounded((band.value - error).ceil_().clamp_min_(least));
+      range.high = rounded((band.value + error).floor_().clamp_max_(most));
+    }
   }
   may_overflow_ = moved(answer.may_overflow);
   undefined_ = moved(answer.undefined);
+  if (at::isFloat8Type(scalar_type(dtype))) {
+    // Past the largest number, hardware saturates, and PyTorch gives NaN or an infinity.
+    const at::Tensor beyond =
+        moved(comparable(answer.bands.front().value).abs().gt(float_format(dtype).max));
+    may_overflow_ = may_overflow_.defined() ? may_overflow_.logical_or(beyond) : beyond;
+  }
 }
 
 at::Tensor Accepted::holds(const Tensors& outputs, std::size_t own) const {
@@ -45,46 +52,41 @@ at::Tensor Accepted::holds(const Tensors& outputs, std::size_t own) const {
   return undefined_.defined() ? right.logical_or_(undefined_) : right;
 }
 
-double Accepted::bound_at(std::int64_t position) const {
+at::Tensor Accepted::bounds() const {
   const Range& range = ranges_.front();
-  if (!range.low.defined()) return 0;
-  double bound = 0;
-  for (const at::Tensor& end : {range.low, range.high}) {
-    const double gap = std::abs(end.flatten()[position].item<double>() -
-                                range.value.flatten()[position].item<double>());
-    if (std::isfinite(gap)) bound = std::max(bound, gap);
-  }
-  return bound;
+  const at::Tensor value = range.value.to(at::kDouble);
+  if (!range.low.defined()) return value.new_zeros(value.sizes());
+  return finite_part(value - range.low).maximum(finite_part(range.high - value));
 }
 
-at::Tensor Comparison::wrong(std::size_t output) const {
-  at::Tensor right = accepted[output].holds(actual, output);
-  // A file's value is rounded already, so both must meet the bound around the true one.
-  if (!stated.empty()) {
-    right.logical_and_(accepted[output].holds(stated, output));
-    right.logical_or_(same(actual[output], stated[output]));
-  }
-  return right.logical_not_();
+bool Accepted::pins_a_number() const {
+  const at::Tensor pinned = value().isfinite();
+  if (undefined_.defined()) pinned.logical_and_(undefined_.logical_not());
+  return pinned.any().item<bool>();
 }
 
-void Comparison::add_examples(std::size_t output, const Slice& slice,
-                              std::vector<Mismatch>& examples) const {
-  const at::Tensor places =
-      wrong(output).flatten().nonzero().slice(0, 0, kExamples - std::ssize(examples));
-  const at::Tensor expected =
-      (stated.empty() ? accepted[output].value() : stated[output]).flatten();
-  const at::Tensor found = actual[output].flatten();
-  const at::IntArrayRef shape = actual[output].sizes();
-  for (const Literal& place : to_literals(places)) {
-    const std::int64_t position = *place.get<std::int64_t>();
-    Shape index(shape.size());
-    for (std::int64_t axis = std::ssize(shape) - 1, rest = position; axis >= 0; --axis) {
-      index[axis] = rest % shape[axis] + (axis < std::ssize(slice.start) ? slice.start[axis] : 0);
-      rest /= shape[axis];
+Comparison::Comparison(std::vector<Accepted> all_accepted, const Tensors& given, Tensors all_stated)
+    : accepted(std::move(all_accepted)),
+      actual(accepted.front().in_order(given)),
+      stated(std::move(all_stated)) {
+  if (!stated.empty()) stated = accepted.front().in_order(stated);
+  for (std::size_t i = 0; i < accepted.size(); ++i) {
+    at::Tensor right = accepted[i].holds(actual, i);
+    // A file's value is rounded already, so both must meet the bound around the true one.
+    if (!stated.empty()) {
+      right.logical_and_(accepted[i].holds(stated, i));
+      right.logical_or_(same(actual[i], stated[i]));
     }
-    examples.push_back({index, to_literals(expected[position]).front(),
-                        to_literals(found[position]).front(), accepted[output].bound_at(position)});
+    wrong.push_back(right.logical_not_());
+    wrong_counts.push_back(wrong.back().count_nonzero().item<std::int64_t>());
   }
+}
+
+bool Comparison::passed() const {
+  for (std::size_t i = 0; i < wrong.size(); ++i) {
+    if (wrong_counts[i] > 0 || is_too_spread(i)) return false;
+  }
+  return true;
 }
 
 }  // namespace poolcheck::judge

@@ -1,16 +1,10 @@
 #pragma once
 
+#include <vector>
+
 #include "judge/answer.hpp"
-#include "judge/expected.hpp"
-#include "judge/slices.hpp"
 
 namespace poolcheck::judge {
-
-/// How many wrong elements of an output a verdict shows.
-inline constexpr std::int64_t kExamples = 5;
-
-/// Real numbers of a type that LibTorch can compare, which the 8-bit floats are not.
-at::Tensor comparable(const at::Tensor& tensor);
 
 /// An Answer in the output's dtype. Rounding is monotonic, so a value within a band rounds to one
 /// between its rounded ends: that is the one rounding allowed, and it is to nearest.
@@ -21,7 +15,14 @@ class Accepted {
   [[nodiscard]] const at::Tensor& value() const { return ranges_.front().value; }
   /// Where this output, which is `outputs[own]`, is right.
   [[nodiscard]] at::Tensor holds(const Tensors& outputs, std::size_t own) const;
-  [[nodiscard]] double bound_at(std::int64_t position) const;
+  /// How far from `value` each element may lie, in float64.
+  [[nodiscard]] at::Tensor bounds() const;
+  /// Whether some element must be a finite number near its `value`.
+  [[nodiscard]] bool pins_a_number() const;
+  /// The outputs in the order that `value` has.
+  [[nodiscard]] Tensors in_order(const Tensors& outputs) const {
+    return reorder_ ? reorder_(outputs) : outputs;
+  }
 
  private:
   struct Range {
@@ -31,17 +32,26 @@ class Accepted {
   at::Tensor may_overflow_;
   at::Tensor undefined_;
   decltype(Answer::also_right) also_right_;
+  decltype(Answer::reorder) reorder_;
 };
 
-/// The outputs in one slice.
+/// A kernel's results in one slice, held against what is accepted there.
 struct Comparison {
+  /// `stated` has a case file's values, or is empty.
+  Comparison(std::vector<Accepted> all_accepted, const Tensors& given, Tensors all_stated);
+
   std::vector<Accepted> accepted;
   Tensors actual;
-  Tensors stated;  ///< A case file's values, or none.
+  Tensors stated;
+  Tensors wrong;  ///< For each result, where it is.
+  Shape wrong_counts;
+  /// For each result, its errors' root mean square over the most allowed. Empty where none applies.
+  std::vector<double> spreads;
 
-  [[nodiscard]] at::Tensor wrong(std::size_t output) const;
-  /// Adds wrong elements until there are kExamples.
-  void add_examples(std::size_t output, const Slice& slice, std::vector<Mismatch>& examples) const;
+  [[nodiscard]] bool is_too_spread(std::size_t result) const {
+    return !spreads.empty() && spreads[result] > 1;
+  }
+  [[nodiscard]] bool passed() const;
 };
 
 }  // namespace poolcheck::judge

@@ -7,14 +7,14 @@
 
 namespace poolcheck::judge {
 
-at::Tensor disarm_integer_division(std::string_view name, Tensors& operands) {
+at::Tensor disarm_integer_division(bool gives_quotient, Tensors& operands) {
   at::Tensor undefined = operands[1].eq(0);
   at::Tensor unsafe = undefined;
   if (operands[0].is_signed() && operands[1].is_signed()) {
     const at::Tensor lowest = operands[0].eq(integer_range(dtype_of(operands[0])).min);
     unsafe = undefined.logical_or(lowest.logical_and(operands[1].eq(-1)));
     // This quotient does not fit. The remainder is 0, as it is for the divisor 1.
-    if (name == "div" || name == "floor_divide") undefined = unsafe;
+    if (gives_quotient) undefined = unsafe;
   }
   operands[1] = at::where(unsafe, 1, operands[1]);
   return undefined;

@@ -11,7 +11,7 @@ namespace poolcheck::judge {
 
 /// Integer division by zero, and of the lowest integer by -1: the CPU raises or traps, and CUDA
 /// gives a number. Any value is right there. Replaces those divisors by 1, and gives the places.
-at::Tensor disarm_integer_division(std::string_view name, Tensors& operands);
+at::Tensor disarm_integer_division(bool gives_quotient, Tensors& operands);
 
 /// Bilinear resizing to the same size: CUDA copies. The CPU blends each cell with itself at weight
 /// zero, which makes NaN of an infinity.

@@ -1,7 +1,6 @@
 #include "judge/expected.hpp"
 
 #include <ATen/ops/empty.h>
-#include <ATen/ops/stack.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <unistd.h>
@@ -9,12 +8,14 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "judge/comparison.hpp"
-#include "judge/slices.hpp"
-#include "ref/api_names.hpp"
+#include "judge/error_summary.hpp"
+#include "judge/slice_judge.hpp"
 
 namespace poolcheck::judge {
 namespace {
+
+/// No level explains errors this large, relative to the answer, so none is tried.
+constexpr double kLargestRoundingError = 0.25;
 
 /// Elements in a slice: enough to fill a GPU, and few enough to stay near a CPU's cache.
 constexpr std::int64_t kGpuSlice = std::int64_t{1} << 25;
@@ -26,199 +27,322 @@ constexpr std::int64_t kMostKept = std::int64_t{1} << 26;
 constexpr double kBytesPerElement = 100;
 
 /// The system would end the process rather than refuse the memory.
-void require_host_room(std::int64_t elements) {
+void require_host_room(double elements) {
   const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  const double needed = kBytesPerElement * static_cast<double>(elements);
+  const double needed = kBytesPerElement * elements;
   if (needed <= memory) return;
-  throw OutOfMemory(fmt::format(
-      "the reference cannot take this call in parts, and needs {:.0f} GB of the host's {:.0f} GB",
-      needed / 1e9, memory / 1e9));
+  throw OutOfMemory(
+      fmt::format("the reference cannot take this call in parts, and needs {:.0f} GB of the host's "
+                  "{:.0f} GB; `check.independent` names the axes along which it can",
+                  needed / 1e9, memory / 1e9));
 }
 
 std::string describe(std::string_view dtype, at::IntArrayRef shape) {
   return fmt::format("{} [{}]", dtype, fmt::join(shape, ", "));
 }
 
-/// Empty if the tensors are as `wanted` describes them.
-std::string difference(const Tensors& tensors, const std::vector<TensorDesc>& wanted,
+/// Empty if the tensor is as `wanted` describes it.
+std::string difference(const at::Tensor& tensor, const TensorDesc& wanted,
                        std::string_view source) {
-  if (tensors.size() != wanted.size()) {
-    return fmt::format("there are {} outputs, but {} has {}", tensors.size(), source,
-                       wanted.size());
+  if (!tensor.defined()) return fmt::format("{} is missing", wanted.name);
+  if (tensor.sizes() == wanted.shape && tensor.scalar_type() == scalar_type(wanted.dtype))
+    return "";
+  return fmt::format("{} is {}, but {} has {}", wanted.name,
+                     describe(c10::getDtypeNames(tensor.scalar_type()).first, tensor.sizes()),
+                     source, describe(info(wanted.dtype).name, wanted.shape));
+}
+
+double most_elements(const Tensors& tensors) {
+  std::int64_t most = 0;
+  for (const at::Tensor& tensor : tensors)
+    most = std::max(most, tensor.defined() ? tensor.numel() : 0);
+  return static_cast<double>(most);
+}
+
+/// Call it in a handler. Only the reference itself can refuse a call, and it says so with Refused.
+[[noreturn]] void rethrow_own_error() {
+  try {
+    throw;
+  } catch (const c10::Error&) {
+    try {
+      ref::rethrow_translated();
+    } catch (const ref::Refused& error) {
+      throw std::logic_error(fmt::format("cannot work out the error bound: {}", error.what()));
+    }
   }
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
-    const at::Tensor& tensor = tensors[i];
-    if (!tensor.defined()) return fmt::format("{} is missing", wanted[i].name);
-    if (tensor.sizes() == wanted[i].shape && tensor.scalar_type() == scalar_type(wanted[i].dtype))
-      continue;
-    return fmt::format("{} is {}, but {} has {}", wanted[i].name,
-                       describe(c10::getDtypeNames(tensor.scalar_type()).first, tensor.sizes()),
-                       source, describe(info(wanted[i].dtype).name, wanted[i].shape));
-  }
-  return {};
 }
 
 }  // namespace
 
-struct Expected::State {
-  ref::Reference reference;
-  Params params;
-  Tensors inputs;
-  std::vector<TensorDesc> outputs;
-  at::Device device = at::kCPU;
-  std::vector<Slice> slices;
-  std::vector<std::vector<Accepted>> kept;  ///< For the first slices, or for all.
-
-  /// LibTorch's CUDA kernels index with 32 bits, and multiply an adaptive axis's two sizes in them.
-  [[nodiscard]] bool overflows_on_gpu(const at::Tensor& input, const Shape& output) const {
-    constexpr std::int64_t kLimit = std::numeric_limits<std::int32_t>::max();
-    if (reference.is_pointwise() || !input.defined()) return false;
-    const bool adaptive =
-        reference.name().starts_with("adaptive_") && input.dim() == std::ssize(output);
-    for (int back = 1; adaptive && back <= ref::pooled_axes(reference.name()); ++back) {
-      if (input.size(-back) * output[output.size() - back] > kLimit) return true;
+class Expected::State {
+ public:
+  State(const ref::Reference& reference, const spec::OpSpec& op, const spec::Binding& binding,
+        const Tensors& inputs, std::optional<Precision> precision)
+      : criteria(criteria_for(reference, op, binding, precision)),
+        reference_(reference),
+        params_(binding.call.params),
+        inputs_(inputs) {
+    for (const at::Tensor& input : inputs) {
+      if (input.defined()) device_ = input.device();
     }
-    return std::max(input.numel(), element_count(output)) > kLimit;
+    if (criteria.judged.empty()) return;
+    slices_ = cut(!op.check.independent.empty());
+    judges_.resize(slices_.size());
+    // A refusal must come now, before the kernel is called.
+    judge_of(0);
   }
 
-  [[nodiscard]] Answers answers_for(const Slice& slice) const {
-    Problem problem{reference, params, slice.of_inputs(inputs), outputs.front().dtype};
-    const Shape shape = slice.of_shape(outputs.front().shape);
-    // Not every CUDA kernel is ready for an empty output, and a fault there would end the worker.
-    if (!device.is_cpu() && element_count(shape) > 0 &&
-        !overflows_on_gpu(problem.inputs.front(), shape)) {
+  const Criteria criteria;
+
+  Verdict judge(const Tensors& actual, const Tensors& stated) {
+    std::vector<ErrorSummary> summaries;
+    for (std::size_t i = 0; i < criteria.judged.size(); ++i)
+      summaries.emplace_back(criteria.result(i), i);
+    Precision level = Precision::float32;
+    bool is_met = true;
+    bool pins_a_number = criteria.description.rule != ops::Rule::measured || criteria.elements == 0;
+    for (std::size_t slice = 0; slice < slices_.size(); ++slice) {
+      SliceJudge& judge = judge_of(slice);
+      const Tensors own = part_of(actual, slice);
+      const Tensors own_stated = part_of(stated, slice);
+      Precision tried = std::min(level, loosest_allowed());
+      const Comparison comparison =
+          as_ours([&] { return compare_within_allowed(judge, tried, own, own_stated); });
+      level = std::max(level, tried);
+      for (ErrorSummary& summary : summaries) summary.add(comparison, slices_[slice]);
+      pins_a_number =
+          pins_a_number || std::ranges::any_of(comparison.accepted, &Accepted::pins_a_number);
+      if (is_met && !comparison.passed()) {
+        const auto is_modest = [](const ErrorSummary& one) {
+          return one.relative_error() < kLargestRoundingError;
+        };
+        is_met = std::ranges::all_of(summaries, is_modest) &&
+                 as_ours([&] { return meets_looser(judge, level, own, own_stated); });
+      }
+      finish(slice);
+    }
+    return verdict_from(summaries, is_met ? std::optional(level) : std::nullopt, pins_a_number);
+  }
+
+  Tensors outputs() {
+    Tensors results(criteria.results.size());
+    for (const std::size_t i : criteria.judged) {
+      const TensorDesc& result = criteria.results[i];
+      results[i] = at::empty(result.shape, at::device(device_).dtype(scalar_type(result.dtype)));
+    }
+    for (std::size_t slice = 0; slice < slices_.size(); ++slice) {
+      for (std::size_t i = 0; i < criteria.judged.size(); ++i) {
+        as_real(slices_[slice].of_result(i, results[criteria.judged[i]]))
+            .copy_(judge_of(slice).value(i));
+      }
+      finish(slice);
+    }
+    return results;
+  }
+
+ private:
+  /// The reference has taken this call, so a failure of a rerun is not a refusal.
+  template <class Work>
+  static std::invoke_result_t<Work> as_ours(const Work& work) try {
+    return work();
+  } catch (const ref::Refused& error) {
+    throw std::runtime_error(fmt::format("cannot bound the reference's error: {}", error.what()));
+  }
+
+  [[nodiscard]] Problem problem_in(const Slice& slice) const {
+    std::vector<Dtype> dtypes;
+    for (const std::size_t i : criteria.judged) dtypes.push_back(criteria.results[i].dtype);
+    return {reference_, criteria.description, params_, slice.of_inputs(inputs_), criteria.judged,
+            dtypes,     dtypes.front()};
+  }
+
+  [[nodiscard]] std::vector<Slice> cut(bool axes_are_stated) const {
+    const Slice whole(criteria.description.independent);
+    double elements = criteria.description.intermediate_elements;
+    for (const ops::IndependentAxis& axis : criteria.description.independent) {
+      for (std::size_t i = 0; i < inputs_.size(); ++i) {
+        if (axis.of_inputs[i]) elements = std::max(elements, most_elements({inputs_[i]}));
+      }
+    }
+    for (std::size_t i = 0; i < criteria.judged.size(); ++i)
+      elements = std::max<double>(elements, element_count(criteria.result(i).shape));
+    if (axes_are_stated && elements >= kCpuSlice) {
+      elements = std::max<double>(
+          elements, reference_.fixed_to(problem_in(whole).inputs_in(Dtype::float64), params_)
+                        .most_elements());
+    }
+    return whole.cut(elements, device_.is_cpu() ? kCpuSlice : kGpuSlice);
+  }
+
+  [[nodiscard]] std::unique_ptr<SliceJudge> make_judge(const Slice& slice) const {
+    Problem problem = problem_in(slice);
+    const double results = criteria.elements / static_cast<double>(slices_.size());
+    const double most = std::max(
+        {most_elements(problem.inputs), results,
+         criteria.description.intermediate_elements / static_cast<double>(slices_.size())});
+    // LibTorch's CUDA kernels index with 32 bits, and not all are ready for an empty output. A
+    // fault there would end the worker.
+    const bool overflows =
+        criteria.description.overflows_on_gpu ||
+        (!reference_.is_pointwise() && most > std::numeric_limits<std::int32_t>::max());
+    if (!device_.is_cpu() && results > 0 && !overflows) {
       try {
-        return answer(problem);
+        return std::make_unique<SliceJudge>(problem, criteria, slice, device_);
       } catch (const ref::Refused&) {  // NOLINT(bugprone-empty-catch)
         // CUDA lacks some kernels and cannot launch some sizes. The CPU has the last word.
       } catch (const c10::NotImplementedError&) {  // NOLINT(bugprone-empty-catch)
       }
     }
-    require_host_room(most_elements(problem.inputs, shape));
+    require_host_room(most);
     for (at::Tensor& input : problem.inputs) {
       if (input.defined()) input = input.cpu();
     }
-    return answer(problem);
+    return std::make_unique<SliceJudge>(std::move(problem), criteria, slice, device_);
   }
 
-  [[nodiscard]] std::vector<Accepted> accepted_in(std::size_t slice) const {
-    if (slice < kept.size()) return kept[slice];
-    const Answers answers = answers_for(slices[slice]);
-    std::vector<Accepted> result;
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      const TensorDesc& output = outputs[i];
-      const at::Tensor& value = answers[i].bands.front().value;
-      Shape shape = slices[slice].of_shape(output.shape);
-      if (info(output.dtype).kind == DtypeKind::complex) shape.push_back(2);
-      if (value.sizes() != shape) {
-        throw ref::Refused(fmt::format("the reference gives {} the shape [{}], and the spec [{}]",
-                                       output.name, fmt::join(value.sizes(), ", "),
-                                       fmt::join(shape, ", ")));
-      }
-      if (value.is_floating_point() != is_inexact(output.dtype)) {
-        throw ref::Refused(fmt::format("the reference does not give {} the dtype {}", output.name,
-                                       info(output.dtype).name));
-      }
-      result.emplace_back(answers[i], output.dtype, device);
-    }
-    return result;
+  SliceJudge& judge_of(std::size_t slice) {
+    if (!judges_[slice]) judges_[slice] = make_judge(slices_[slice]);
+    return *judges_[slice];
   }
 
-  [[nodiscard]] Comparison compare(std::size_t slice, Tensors actual, Tensors stated) const {
-    for (Tensors* tensors : {&actual, &stated}) {
-      for (at::Tensor& whole : *tensors)
-        whole = comparable(slices[slice].of_output(whole).to(device));
-    }
-    return {accepted_in(slice), std::move(actual), std::move(stated)};
+  void finish(std::size_t slice) {
+    judges_[slice]->release();
+    if (criteria.elements > kMostKept && slices_.size() > 1) judges_[slice].reset();
   }
 
-  [[nodiscard]] Verdict judge(const Tensors& actual, const Tensors& stated) const {
-    Verdict verdict{difference(actual, outputs, "the spec"),
-                    std::vector<OutputVerdict>(outputs.size())};
-    if (!verdict.malformed.empty()) return verdict;
-    Tensors counts;
-    for (std::size_t slice = 0; slice < slices.size(); ++slice) {
-      const Comparison comparison = compare(slice, actual, stated);
-      for (std::size_t i = 0; i < outputs.size(); ++i) {
-        counts.push_back(comparison.wrong(i).count_nonzero());
-      }
+  [[nodiscard]] Tensors part_of(const Tensors& results, std::size_t slice) const {
+    Tensors parts;
+    for (std::size_t i = 0; !results.empty() && i < criteria.judged.size(); ++i) {
+      parts.push_back(
+          comparable(slices_[slice].of_result(i, results[criteria.judged[i]]).to(device_)));
     }
-    const Literal::List wrong = to_literals(at::stack(counts));
-    for (std::size_t i = 0; i < wrong.size(); ++i) {
-      const std::size_t slice = i / outputs.size();
-      OutputVerdict& output = verdict.outputs[i % outputs.size()];
-      const std::int64_t count = *wrong[i].get<std::int64_t>();
-      output.wrong_elements += count;
-      if (count == 0 || std::ssize(output.examples) == kExamples) continue;
-      compare(slice, actual, stated)
-          .add_examples(i % outputs.size(), slices[slice], output.examples);
+    return parts;
+  }
+
+  [[nodiscard]] Precision loosest_allowed() const {
+    const auto past = std::ranges::upper_bound(criteria.offered, criteria.allowed);
+    return past == criteria.offered.begin() ? Precision::float32 : *std::prev(past);
+  }
+
+  /// Tries the allowed levels from `level` on, and leaves it at the last one tried.
+  Comparison compare_within_allowed(SliceJudge& judge, Precision& level, const Tensors& actual,
+                                    const Tensors& stated) const {
+    Comparison comparison = judge.compare(level, actual, stated, level < loosest_allowed());
+    for (const Precision next : criteria.offered) {
+      if (comparison.passed() || next <= level || next > criteria.allowed ||
+          !judge.adds_rounding(next))
+        continue;
+      level = next;
+      comparison = judge.compare(level, actual, stated, level < loosest_allowed());
+    }
+    if (comparison.passed() || level == loosest_allowed()) return comparison;
+    return judge.compare(level, actual, stated, /*may_stop=*/false);
+  }
+
+  /// Whether a level past the allowed ones is met. If so, `level` becomes at least that.
+  bool meets_looser(SliceJudge& judge, Precision& level, const Tensors& actual,
+                    const Tensors& stated) const {
+    for (const Precision next : criteria.offered) {
+      if (next <= criteria.allowed || next < level || !judge.adds_rounding(next)) continue;
+      if (!judge.compare(next, actual, stated, /*may_stop=*/true).passed()) continue;
+      level = next;
+      return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] Verdict verdict_from(const std::vector<ErrorSummary>& summaries,
+                                     std::optional<Precision> met, bool pins_a_number) const {
+    Verdict verdict;
+    for (const TensorDesc& result : criteria.results) verdict.outputs.push_back({result});
+    for (std::size_t i = 0; i < summaries.size(); ++i) {
+      verdict.outputs[criteria.judged[i]] = summaries[i].figures();
+      const std::string finding = summaries[i].finding();
+      if (!finding.empty()) verdict.reason += (verdict.reason.empty() ? "" : "; ") + finding;
+    }
+    if (!criteria.tolerance) {
+      verdict.precision = met;
+      verdict.allowed = criteria.allowed;
+    }
+    if (verdict.passed()) {
+      verdict.vacuous = !pins_a_number;
+    } else if (met) {
+      verdict.kind = report::ErrorKind::precision;
+      verdict.reason += fmt::format(
+          ". That is the rounding of `{0}` arithmetic, and the op is held to `{1}`: if it is "
+          "meant, add `precision: {0}` under the spec's `check:`",
+          to_string(*met), to_string(criteria.allowed));
+    } else {
+      const bool non_finite = std::ranges::any_of(summaries, &ErrorSummary::has_non_finite);
+      verdict.kind = non_finite ? report::ErrorKind::non_finite : report::ErrorKind::wrong;
     }
     return verdict;
   }
+
+  ref::Reference reference_;
+  Params params_;
+  Tensors inputs_;
+  at::Device device_ = at::kCPU;
+  std::vector<Slice> slices_;
+  std::vector<std::unique_ptr<SliceJudge>> judges_;  ///< Null where none is kept.
 };
 
-bool Verdict::passed() const {
-  return malformed.empty() && std::ranges::all_of(outputs, [](const OutputVerdict& output) {
-           return output.wrong_elements == 0;
-         });
+namespace {
+
+std::string why_malformed(const Criteria& criteria, const Tensors& actual) {
+  if (actual.size() != criteria.results.size()) {
+    return fmt::format("there are {} outputs, but the spec has {}", actual.size(),
+                       criteria.results.size());
+  }
+  for (const std::size_t i : criteria.judged) {
+    if (std::string why = difference(actual[i], criteria.results[i], "the spec"); !why.empty())
+      return why;
+  }
+  return "";
 }
 
-Expected::Expected(const ref::Reference& reference, const spec::Binding& binding,
-                   const Tensors& inputs) try {
-  auto state =
-      std::make_shared<State>(State{reference, binding.call.params, inputs, binding.outputs});
-  for (const at::Tensor& input : inputs) {
-    if (input.defined()) state->device = input.device();
-  }
-  state->slices = cut_into_slices(reference, state->params, inputs, binding.outputs,
-                                  state->device.is_cpu() ? kCpuSlice : kGpuSlice);
-  // The first slice always: a refusal must come now, before the kernel is called.
-  const bool keep_all = element_count(binding.outputs.front().shape) <= kMostKept;
-  for (std::size_t slice = 0; slice < (keep_all ? state->slices.size() : 1); ++slice) {
-    state->kept.push_back(state->accepted_in(slice));
-  }
-  state_ = std::move(state);
+}  // namespace
+
+Expected::Expected(const ref::Reference& reference, const spec::OpSpec& op,
+                   const spec::Binding& binding, const Tensors& inputs,
+                   std::optional<Precision> precision) try
+    : state_(std::make_shared<State>(reference, op, binding, inputs, precision)) {
 } catch (...) {
-  ref::rethrow_translated();
+  rethrow_own_error();
 }
 
 Verdict Expected::judge(const Tensors& actual) const try {
+  if (std::string why = why_malformed(state_->criteria, actual); !why.empty())
+    return {std::move(why)};
   return state_->judge(actual, {});
 } catch (...) {
-  ref::rethrow_translated();
+  rethrow_own_error();
 }
 
 Verdict Expected::judge(const Tensors& actual, const cases::Expectation& stated) const try {
-  std::vector<TensorDesc> described;
-  Tensors values;
-  for (const cases::Expectation::Output& output : stated.outputs) {
-    const std::size_t i = described.size();
-    described.push_back(
-        {i < state_->outputs.size() ? state_->outputs[i].name : "", output.dtype, output.shape});
-    values.push_back(from_literals(output.values, output.dtype, output.shape));
+  const Criteria& criteria = state_->criteria;
+  if (std::string why = why_malformed(criteria, actual); !why.empty()) return {std::move(why)};
+  if (stated.outputs.size() > criteria.judged.size() ||
+      stated.outputs.size() < criteria.judged_outputs) {
+    return {fmt::format("there are {} outputs, but the case's expect has {}",
+                        criteria.judged.size(), stated.outputs.size())};
   }
-  std::string malformed = difference(actual, described, "the case's expect");
-  if (malformed.empty()) return state_->judge(actual, values);
-  return {std::move(malformed), std::vector<OutputVerdict>(state_->outputs.size())};
+  Tensors values = actual;
+  for (std::size_t i = 0; i < stated.outputs.size(); ++i) {
+    const auto& [dtype, shape, literals] = stated.outputs[i];
+    const std::size_t result = criteria.judged[i];
+    std::string why =
+        difference(actual[result], {criteria.result(i).name, dtype, shape}, "the case's expect");
+    if (!why.empty()) return {std::move(why)};
+    values[result] = from_literals(literals, dtype, shape);
+  }
+  return state_->judge(actual, values);
 } catch (...) {
-  ref::rethrow_translated();
+  rethrow_own_error();
 }
 
-Tensors Expected::outputs() const try {
-  Tensors result;
-  for (const TensorDesc& output : state_->outputs) {
-    result.push_back(
-        at::empty(output.shape, at::device(state_->device).dtype(scalar_type(output.dtype))));
-  }
-  for (std::size_t slice = 0; slice < state_->slices.size(); ++slice) {
-    const std::vector<Accepted> accepted = state_->accepted_in(slice);
-    for (std::size_t i = 0; i < result.size(); ++i) {
-      as_real(state_->slices[slice].of_output(result[i])).copy_(accepted[i].value());
-    }
-  }
-  return result;
-} catch (...) {
-  ref::rethrow_translated();
+Tensors Expected::outputs() const try { return state_->outputs(); } catch (...) {
+  rethrow_own_error();
 }
 
 }  // namespace poolcheck::judge

@@ -1,51 +1,54 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
+#include <vector>
 
+#include "base/precision.hpp"
 #include "cases/case.hpp"
 #include "ref/reference.hpp"
-#include "spec/bind.hpp"
+#include "report/accuracy.hpp"
 
 namespace poolcheck::judge {
 
-struct Mismatch {
-  Shape index;
-  Literal expected;
-  Literal actual;
-  double bound = 0;  ///< How far from `expected` a right answer may lie.
-};
-
-struct OutputVerdict {
-  std::int64_t wrong_elements = 0;
-  std::vector<Mismatch> examples;  ///< The first few.
-};
-
 struct Verdict {
-  std::string malformed;               ///< Set if the outputs' number, a shape or a dtype is wrong.
-  std::vector<OutputVerdict> outputs;  ///< One for each of the spec's outputs.
+  std::string malformed;  ///< Set if the results' number, a shape or a dtype is wrong.
+  std::string reason;     ///< Set if values are wrong.
+  std::vector<report::OutputResult> outputs;  ///< One for each result; see ref::results_of.
+  report::ErrorKind kind = report::ErrorKind::none;
+  /// The tightest level that was met, which in a failure is looser than `allowed`. Nothing if none
+  /// was, or if the spec gives a tolerance.
+  std::optional<Precision> precision;
+  std::optional<Precision> allowed;
+  bool vacuous = false;  ///< It passed, but no element had to be a finite number.
 
-  [[nodiscard]] bool passed() const;
+  [[nodiscard]] bool passed() const { return malformed.empty() && reason.empty(); }
 };
 
 /// The right answers to one call. Every member may throw Refused or OutOfMemory.
 class Expected {
  public:
   /// `binding` was accepted. The work is done on the device of `inputs`, which may have any
-  /// strides. They must stay unchanged while this object lives: a case too large to keep its
-  /// answers is worked out again, slice by slice, each time that it is judged.
-  Expected(const ref::Reference& reference, const spec::Binding& binding, const Tensors& inputs);
+  /// strides. They must stay unchanged while this object lives: bounds are worked out only as far
+  /// as a kernel needs them. `precision` outranks the spec's.
+  Expected(const ref::Reference& reference, const spec::OpSpec& op, const spec::Binding& binding,
+           const Tensors& inputs, std::optional<Precision> precision = {});
 
-  /// `actual` may have any strides and lie on any device. Waits for the device once if it passes.
+  /// `actual` has a tensor for each result, of any strides and on any device. What stands for an
+  /// absent one is not looked at. Judging further results reuses the bounds.
   [[nodiscard]] Verdict judge(const Tensors& actual) const;
-  /// Holds `actual` against a case file's outputs instead, within the same bounds.
+
+  /// Holds `actual` against a case file's outputs instead, within the same bounds. The file lists
+  /// the results that are present, and may leave out the written inputs.
   [[nodiscard]] Verdict judge(const Tensors& actual, const cases::Expectation& stated) const;
 
-  /// The reference's answer, rounded to the outputs' dtypes.
+  /// The reference's results, rounded to their dtypes. An absent one is undefined.
   [[nodiscard]] Tensors outputs() const;
 
  private:
-  struct State;
-  std::shared_ptr<const State> state_;
+  class State;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace poolcheck::judge

@@ -12,8 +12,9 @@ at::Tensor sorted_along(const at::Tensor& values, std::int64_t dim) {
   return std::get<0>(values.sort(dim));
 }
 
-/// Where an index is the same as another along `dim`.
-at::Tensor repeated(const at::Tensor& indices, std::int64_t dim) {
+}  // namespace
+
+at::Tensor repeated_along(const at::Tensor& indices, std::int64_t dim) {
   const auto [sorted, order] = indices.sort(dim);
   const at::Tensor flags = at::zeros_like(indices, at::kBool);
   const std::int64_t pairs = indices.size(dim) - 1;
@@ -23,8 +24,6 @@ at::Tensor repeated(const at::Tensor& indices, std::int64_t dim) {
   return at::empty_like(flags).scatter_(dim, order, flags);
 }
 
-}  // namespace
-
 Answers ranking(const Problem& problem) {
   Answers answers = exact(problem);
   const at::Tensor input = problem.inputs_in(Dtype::float64).front();
@@ -33,7 +32,7 @@ Answers ranking(const Problem& problem) {
   const auto* given = param(problem.params, "dim").get<std::int64_t>();
   const std::int64_t dim = given != nullptr ? *given : -1;
 
-  const bool gives_values = problem.reference.name() != "argsort";
+  const bool gives_values = problem.description.gives_values;
   if (gives_values && param(problem.params, "sorted") == Literal{false}) {
     answers.front().also_right = [first, dim](const Tensors& actual) {
       return same(sorted_along(actual.front().to(first), dim), sorted_along(first, dim));
@@ -50,7 +49,7 @@ Answers ranking(const Problem& problem) {
     const at::Tensor values = gives_values ? with_axis(actual.front()) : input.gather(dim, first);
     return same(input.gather(dim, in_range), values)
         .logical_and(indices.eq(in_range))
-        .logical_and(repeated(indices, dim).logical_not())
+        .logical_and(repeated_along(indices, dim).logical_not())
         .reshape(first.sizes());
   };
   return answers;

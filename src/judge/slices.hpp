@@ -1,32 +1,36 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
-#include "base/params.hpp"
-#include "ref/reference.hpp"
+#include "ops/description.hpp"
+#include "ref/tensors.hpp"
 
 namespace poolcheck::judge {
 
-/// A part of a call that can be worked out alone: a box within the outputs' leading axes.
-struct Slice {
-  Shape start;
-  Shape length;
-  /// For each input, its axis that meets the outputs' first, which is negative for a broadcast
-  /// input of lower rank. Nothing for an input that every slice needs whole.
-  std::vector<std::optional<std::int64_t>> first_axes;
+/// A part of a call that can be worked out alone: a range along each of its independent axes.
+class Slice {
+ public:
+  /// The whole call. The axes' `of_outputs` are for the results that are judged.
+  explicit Slice(std::vector<ops::IndependentAxis> axes);
 
-  [[nodiscard]] at::Tensor of_output(at::Tensor tensor) const;
   [[nodiscard]] Tensors of_inputs(Tensors inputs) const;
-  [[nodiscard]] Shape of_shape(Shape output) const;
+  [[nodiscard]] at::Tensor of_result(std::size_t result, at::Tensor whole) const;
+  /// Where its part of a result with this shape starts, and the part's own shape.
+  [[nodiscard]] std::pair<Shape, Shape> box_in(std::size_t result, Shape whole) const;
+
+  /// Slices that cover this one in order. Each has at most `limit` of the `elements`, where the
+  /// axes allow it.
+  [[nodiscard]] std::vector<Slice> cut(double elements, double limit) const;
+
+ private:
+  struct Range {
+    ops::IndependentAxis axis;
+    std::int64_t start = 0;  ///< In the axis's parts.
+    std::int64_t length = 0;
+
+    [[nodiscard]] at::Tensor of(const at::Tensor& tensor, std::optional<std::int64_t> dim) const;
+  };
+  std::vector<Range> ranges_;
 };
-
-/// Slices that cover the outputs in order, each of at most `limit` elements where the op allows it.
-std::vector<Slice> cut_into_slices(const ref::Reference& reference, const Params& params,
-                                   const Tensors& inputs, const std::vector<TensorDesc>& outputs,
-                                   std::int64_t limit);
-
-/// The most elements of any of these tensors, or of that shape.
-std::int64_t most_elements(const Tensors& inputs, const Shape& output);
 
 }  // namespace poolcheck::judge

@@ -1,1 +1,1 @@
-poolcheck_libtorch_library(ref LINK poolcheck_spec poolcheck_cases)
+poolcheck_libtorch_library(ref LINK poolcheck_ops poolcheck_cases)

@@ -1,5 +1,7 @@
 #include "ref/composed.hpp"
 
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/arange.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <fmt/format.h>
 
@@ -33,12 +35,38 @@ at::Scalar lowest_value(const at::Tensor& tensor) {
   return integer_range(dtype_of(tensor)).min;
 }
 
-}  // namespace
-
+/// A spec with `align_corners` and no mode means the linear one of the input's rank.
 std::string interpolation_mode(const Params& params, std::int64_t rank) {
   if (const auto* mode = param(params, "mode").get<std::string>()) return *mode;
   const bool linear = std::ranges::count(params, "align_corners", &Param::name) > 0;
   return std::string(linear && rank >= 3 && rank <= 5 ? kLinearModes.at(rank - 3) : "nearest");
+}
+
+}  // namespace
+
+at::Tensor embedding_bag(std::vector<std::string> names, Tensors inputs, const Params& params) {
+  const auto place = [&](std::string_view name) {
+    return std::ranges::find(names, name) - names.begin();
+  };
+  std::ranges::replace(names, std::string("input"), std::string("indices"));
+  require(place("indices") < std::ssize(names), "embedding_bag: name the indices `input`");
+  if (place("offsets") == std::ssize(names)) {
+    names.emplace_back("offsets");
+    inputs.emplace_back();
+  }
+  if (const at::Tensor indices = inputs[place("indices")]; indices.dim() == 2) {
+    inputs[place("offsets")] = at::arange(indices.size(0), indices.options()) * indices.size(1);
+    for (const auto flat : {place("indices"), place("per_sample_weights")}) {
+      if (flat < std::ssize(names) && inputs[flat].defined()) inputs[flat] = inputs[flat].flatten();
+    }
+  }
+  Params known = params;
+  std::erase_if(known, [](const Param& one) { return one.name == "norm_type"; });
+  // The form that takes `padding_idx` has no defaults.
+  for (const char* flag : {"scale_grad_by_freq", "sparse", "include_last_offset"}) {
+    set_param(known, flag, {is_true(param(params, flag))});
+  }
+  return dispatch("embedding_bag", names, inputs, known).front();
 }
 
 at::Tensor interpolate(const at::Tensor& input, const Params& params) {

@@ -8,8 +8,8 @@ namespace poolcheck::ref {
 
 /// `torch.nn.functional.interpolate`.
 at::Tensor interpolate(const at::Tensor& input, const Params& params);
-/// Its `mode`. A spec with `align_corners` and no mode means the linear one of the input's rank.
-std::string interpolation_mode(const Params& params, std::int64_t rank);
+/// `torch.nn.functional.embedding_bag`, whose inputs have these names. Rows of indices are bags.
+at::Tensor embedding_bag(std::vector<std::string> names, Tensors inputs, const Params& params);
 
 /// `poolcheck.pool_nd`, which specs/pool_nd.yaml describes.
 at::Tensor pool_nd(const at::Tensor& input, const Params& params);

@@ -1,6 +1,7 @@
 #include "ref/dispatch.hpp"
 
 #include <ATen/core/dispatch/Dispatcher.h>
+#include <ATen/ops/scalar_tensor.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -31,7 +32,18 @@ bool is_tensor_list(const c10::Argument& argument) {
 }
 
 bool is_usable(const c10::FunctionSchema& schema) {
-  return !schema.returns().empty() && std::ranges::all_of(schema.returns(), is_tensor) &&
+  const auto is_result = [](const c10::Argument& result) {
+    return is_tensor(result) || is_tensor_list(result) ||
+           result.type()->isSubtypeOf(*c10::NumberType::get()) ||
+           result.type()->kind() == TypeKind::BoolType;
+  };
+  // TorchScript registers forms for plain numbers and lists too.
+  const auto is_operand = [](const c10::Argument& argument) {
+    return is_tensor(argument) || is_tensor_list(argument);
+  };
+  const bool gives_tensors = !schema.returns().empty() && is_tensor(schema.returns().front());
+  return std::ranges::all_of(schema.returns(), is_result) &&
+         (gives_tensors || std::ranges::any_of(schema.arguments(), is_operand)) &&
          std::ranges::none_of(schema.arguments(), &c10::Argument::is_out);
 }
 
@@ -214,7 +226,8 @@ std::vector<const c10::FunctionSchema*> schemas_of(const std::string& name) {
 bool takes(const std::string& name, const Names& input_names, const Names& param_names,
            std::size_t output_count) {
   return std::ranges::any_of(schemas_of(name), [&](const c10::FunctionSchema* schema) {
-    return schema->returns().size() >= output_count &&
+    return (schema->returns().size() >= output_count ||
+            std::ranges::any_of(schema->returns(), is_tensor_list)) &&
            schema_takes(*schema, input_names, param_names);
   });
 }
@@ -235,7 +248,13 @@ Tensors dispatch(const std::string& name, const Names& input_names, const Tensor
     overload.callBoxed(*stack);
     Tensors outputs;
     for (const c10::IValue& output : *stack) {
-      outputs.push_back(output.isTensor() ? output.toTensor() : at::Tensor());
+      if (output.isTensorList()) {
+        std::ranges::move(output.toTensorVector(), std::back_inserter(outputs));
+      } else if (output.isScalar()) {
+        outputs.push_back(at::scalar_tensor(output.toScalar(), output.toScalar().type()));
+      } else {
+        outputs.push_back(output.isTensor() ? output.toTensor() : at::Tensor());
+      }
     }
     return outputs;
   }

@@ -7,7 +7,8 @@
 
 namespace poolcheck::ref {
 
-/// The schemas of `aten::<name>` that return tensors and take no `out=`, in a fixed order.
+/// The schemas of `aten::<name>` that return tensors, numbers or nothing, and take no `out=`, in a
+/// fixed order.
 std::vector<const c10::FunctionSchema*> schemas_of(const std::string& name);
 
 /// Whether some overload has a place for every input and param, lacks no argument, and returns at

@@ -5,9 +5,10 @@
 
 #include <algorithm>
 
-#include "ref/api_names.hpp"
+#include "ops/api_name.hpp"
 #include "ref/composed.hpp"
 #include "ref/dispatch.hpp"
+#include "ref/python_defaults.hpp"
 
 namespace poolcheck::ref {
 namespace {
@@ -31,35 +32,12 @@ const Composed* find_composed(std::string_view name) {
   return found == table.end() ? nullptr : &*found;
 }
 
-/// Fills in the values of None that Python works out from the input.
-Params as_python_passes(std::string_view name, const Tensors& inputs, Params params) {
-  if (name.starts_with("adaptive_") && pooled_axes(name) > 0) {
-    Literal::List sizes = items(param(params, "output_size"), pooled_axes(name));
-    const std::int64_t first = inputs.front().dim() - std::ssize(sizes);
-    for (std::int64_t axis = 0; first >= 0 && axis < std::ssize(sizes); ++axis) {
-      if (sizes[axis].is_none()) sizes[axis] = {inputs.front().size(first + axis)};
-    }
-    set_param(params, "output_size", {sizes});
-  }
-  if ((name == "softmax" || name == "log_softmax") && param(params, "dim").is_none()) {
-    const std::int64_t rank = inputs.front().dim();
-    set_param(params, "dim", {std::int64_t{rank <= 1 || rank == 3 ? 0 : 1}});
-  }
-  return params;
-}
-
-template <class Spec>
-Names names_of(const std::vector<Spec>& specs) {
-  Names names;
-  for (const Spec& item : specs) names.push_back(item.name);
-  return names;
-}
-
 [[noreturn]] void does_not_take(const spec::OpSpec& op) {
-  Names arguments = names_of(op.inputs);
-  std::ranges::copy(names_of(op.params), std::back_inserter(arguments));
+  Names arguments = spec::declared_names(op.inputs);
+  std::ranges::copy(spec::declared_names(op.params), std::back_inserter(arguments));
   throw Unresolved(fmt::format("no form of {} takes ({}) and returns ({})", op.ref_api,
-                               fmt::join(arguments, ", "), fmt::join(names_of(op.outputs), ", ")));
+                               fmt::join(arguments, ", "),
+                               fmt::join(spec::declared_names(op.outputs), ", ")));
 }
 
 Function resolve(const spec::OpSpec& op, std::string name) {
@@ -73,43 +51,113 @@ Function resolve(const spec::OpSpec& op, std::string name) {
       return Tensors{composed->function(inputs.front(), params)};
     };
   }
+  if (name == "embedding_bag" && op.ref_api.starts_with("torch.nn.")) {
+    return [names = spec::declared_names(op.inputs)](const Tensors& inputs, Params params) {
+      if (param(params, "mode").is_none()) set_param(params, "mode", {std::string("mean")});
+      return Tensors{embedding_bag(names, inputs,
+                                   as_python_passes("embedding_bag", inputs, std::move(params)))};
+    };
+  }
   if (op.ref_api.empty() || op.ref_api == "none") throw Unresolved("the spec names no ref_api");
   if (schemas_of(name).empty())
     throw Unresolved(fmt::format("LibTorch has no op for {}", op.ref_api));
   // A second output stands for Python's `return_indices=True`.
   if (op.outputs.size() == 2 && !schemas_of(name + "_with_indices").empty())
     name += "_with_indices";
-  const Names input_names = names_of(op.inputs);
-  if (input_names.empty() || !takes(name, input_names, names_of(op.params), op.outputs.size()))
+  const Names input_names = spec::declared_names(op.inputs);
+  Names param_names = spec::declared_names(op.params);
+  Params defaults = python_defaults(op.ref_api);
+  std::erase_if(defaults,
+                [&](const Param& one) { return std::ranges::count(param_names, one.name) > 0; });
+  for (const Param& one : defaults) param_names.push_back(one.name);
+  if (input_names.empty() || !takes(name, input_names, param_names, op.outputs.size()))
     does_not_take(op);
-  return [name, input_names](const Tensors& inputs, const Params& params) {
-    return dispatch(name, input_names, inputs, as_python_passes(name, inputs, params));
+  return [name, input_names, defaults](const Tensors& inputs, Params params) {
+    params.insert(params.end(), defaults.begin(), defaults.end());
+    return dispatch(name, input_names, inputs, as_python_passes(name, inputs, std::move(params)));
   };
 }
 
 }  // namespace
 
+std::vector<std::optional<std::size_t>> inputs_of_results(const spec::OpSpec& op) {
+  std::vector<std::optional<std::size_t>> inputs;
+  inputs.reserve(op.outputs.size());
+  for (const spec::TensorSpec& output : op.outputs) inputs.push_back(output.alias_of);
+  for (std::size_t i = 0; i < op.inputs.size(); ++i) {
+    if (op.inputs[i].mutated && std::ranges::count(inputs, std::optional(i)) == 0)
+      inputs.emplace_back(i);
+  }
+  return inputs;
+}
+
+std::vector<TensorDesc> results_of(const spec::OpSpec& op, const spec::Binding& binding) {
+  std::vector<TensorDesc> results = binding.outputs;
+  const auto inputs = inputs_of_results(op);
+  for (std::size_t i = results.size(); i < inputs.size(); ++i) {
+    const TensorDesc& input = binding.call.inputs.at(*inputs[i]);
+    results.push_back({.name = input.name,
+                       .dtype = input.dtype,
+                       .shape = input.shape,
+                       .present = input.present && binding.written.at(*inputs[i])});
+  }
+  return results;
+}
+
 Reference::Reference(const spec::OpSpec& op)
-    : name_(aten_name(op.ref_api)),
-      function_(resolve(op, name_)),
-      pointwise_(is_tagged_pointwise(name_)),
-      output_count_(op.outputs.size()),
-      tolerance_(op.check.tolerance) {}
+    : Reference(op, resolve(op, ops::aten_name(op.ref_api))) {
+  name_ = ops::aten_name(op.ref_api);
+  pointwise_ = is_tagged_pointwise(name_);
+}
 
 Reference::Reference(const spec::OpSpec& op, Function function)
-    : function_(std::move(function)),
-      output_count_(op.outputs.size()),
-      tolerance_(op.check.tolerance) {}
+    : function_(std::move(function)), inputs_of_results_(inputs_of_results(op)) {
+  for (const spec::TensorSpec& output : op.outputs) may_be_absent_.push_back(output.optional);
+}
+
+Reference::Reference(const spec::OpSpec& op, Tracer tracer)
+    : Reference(op, Function([tracer](const Tensors& inputs, const Params& params) {
+                  return tracer(inputs, params).replay(inputs, params);
+                })) {
+  tracer_ = std::move(tracer);
+}
+
+Reference Reference::fixed_to(const Tensors& inputs, const Params& params) const try {
+  Reference fixed = *this;
+  if (!tracer_) return fixed;
+  Trace trace = std::exchange(fixed.tracer_, {})(inputs, params);
+  fixed.function_ = std::move(trace.replay);
+  fixed.most_elements_ = trace.most_elements;
+  return fixed;
+} catch (...) {
+  rethrow_translated();
+}
 
 Tensors Reference::call(const Tensors& inputs, const Params& params) const try {
-  Tensors outputs = function_(inputs, params);
-  const auto given = static_cast<std::size_t>(std::ranges::count_if(outputs, &at::Tensor::defined));
-  if (given < output_count_) {
-    throw Refused(
-        fmt::format("the reference gives {} outputs, and the spec {}", given, output_count_));
+  Tensors own = inputs;
+  for (const auto& written : inputs_of_results_) {
+    if (written && own.at(*written).defined()) own[*written] = own[*written].clone();
   }
-  outputs.resize(output_count_);
-  return outputs;
+  return call_in_place(own, params);
+} catch (...) {
+  rethrow_translated();
+}
+
+Tensors Reference::call_in_place(const Tensors& inputs, const Params& params) const try {
+  Tensors results = function_(inputs, params);
+  const auto given = std::ranges::count_if(results, &at::Tensor::defined);
+  results.resize(may_be_absent_.size());
+  results.resize(inputs_of_results_.size());
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (results[i].defined()) continue;
+    if (const auto input = inputs_of_results_[i]) {
+      results[i] = inputs.at(*input);
+    } else if (!may_be_absent_[i]) {
+      throw Refused(fmt::format("the reference gives {} outputs, and the spec {}", given,
+                                may_be_absent_.size()));
+    }
+  }
+  return results;
 } catch (...) {
   rethrow_translated();
 }

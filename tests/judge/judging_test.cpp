@@ -59,7 +59,9 @@ at::Tensor off_by(const at::Tensor& values, int units) {
 Tensors drawn(const std::string& name, const std::vector<Shape>& shapes,
               Dtype dtype = Dtype::float32, Fill fill = Fill::normal, std::uint64_t seed = 1) {
   cases::Case item{.fill = fill, .seed = seed};
-  for (const Shape& shape : shapes) item.call.inputs.push_back({"", dtype, shape});
+  for (const Shape& shape : shapes) {
+    item.call.inputs.push_back({op_named(name).inputs[item.call.inputs.size()].name, dtype, shape});
+  }
   return draw_inputs(op_named(name), item, at::kCPU);
 }
 
@@ -69,7 +71,7 @@ class Judge {
       : inputs_(std::move(inputs)),
         binding_(bind(op_named(name), params)),
         reference_(op_named(name)),
-        expected_(reference_, binding_, inputs_) {}
+        expected_(reference_, op_named(name), binding_, inputs_, Precision::float32) {}
 
   [[nodiscard]] Verdict verdict(const Tensors& outputs) const { return expected_.judge(outputs); }
   [[nodiscard]] bool passes(const at::Tensor& output) const { return verdict({output}).passed(); }
@@ -246,7 +248,7 @@ TEST_CASE("one wrong element is found, and placed, in a case that is judged in s
     const Judge judge(sample.op, drawn(sample.op, sample.shapes), sample.params);
     const at::Tensor output = judge.native();
     output[11][170][5] = 99;
-    const OutputVerdict found = judge.verdict({output}).outputs.front();
+    const report::OutputResult found = judge.verdict({output}).outputs.front();
     REQUIRE(found.wrong_elements == 1);
     CHECK(found.examples.front().index == Shape{11, 170, 5});
     CHECK(found.examples.front().actual == Literal{99.0});

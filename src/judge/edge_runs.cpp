@@ -1,0 +1,175 @@
+// The runs that find what else is right: past a jump, with non-finite values, and out of range.
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/empty_like.h>
+#include <ATen/ops/where.h>
+
+#include <cmath>
+#include <limits>
+
+#include "judge/answer.hpp"
+#include "judge/emulation.hpp"
+
+namespace poolcheck::judge {
+namespace {
+
+using ops::StepKind;
+
+constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
+/// A score at or below this has been masked.
+constexpr double kMaskedScore = -1e4;
+
+bool accumulates(StepKind kind) { return kind == StepKind::sum || kind == StepKind::product; }
+
+class PushedRun final : public Interceptor {
+ public:
+  PushedRun(const Recording& recording, double reach, int pattern)
+      : recording_(recording),
+        reach_(pattern % 2 == 0 ? reach : -reach),
+        at_random_(pattern >= 2),
+        errors_(pattern / 2) {}
+
+ private:
+  c10::Stack carry_out(const Step& step) override {
+    const StepRecord& record = recording_.steps.at(next_++);
+    if (record.edges.empty()) return call_skipping_zeros(step, step.arguments);
+    if (record.ranking) return ranked(step, record);
+    const c10::Stack pushed = step.with([&](const at::Tensor& x, std::size_t place) {
+      const Edge& edge = record.edges[place];
+      if (!edge.squared_errors.defined()) return x;
+      at::Tensor push = uncertainty(edge, reach_);
+      if (at_random_) push *= errors_.noise(push).sign();
+      // The two sides of a comparison go opposite ways.
+      if (place > 0) push.neg_();
+      if (!step.writes(place)) return x + push;
+      x.tensor_data().add_(push);
+      return x;
+    });
+    return step.call(pushed);
+  }
+
+  /// Pushes every second value of the sorted ones up and the others down, so that close ones swap.
+  [[nodiscard]] c10::Stack ranked(const Step& step, const StepRecord& record) const {
+    const Edge& edge = record.edges.front();
+    const std::int64_t dim = record.ranking->dim;
+    const auto [sorted, order] = edge.exact.sort(/*stable=*/true, dim, /*descending=*/false);
+    at::Tensor starts = same(sorted, sorted.roll(1, dim)).logical_not_();
+    at::Tensor sizes = uncertainty(edge, std::abs(reach_)).gather(dim, order);
+    if (record.ranking->any_tie_wins) {
+      starts.fill_(true);
+      sizes += finite_part(sorted).abs() * 0x1p-50 + std::numeric_limits<double>::min();
+    } else {
+      // Equal values stay equal.
+      Shape line(sorted.dim(), 1);
+      line[dim] = -1;
+      const at::Tensor places = at::arange(sorted.size(dim), order.options()).view(line);
+      sizes = sizes.gather(dim, std::get<0>((places * starts).cummax(dim)));
+    }
+    sizes *= (starts.cumsum(dim).remainder(2) * 2 - 1) * (reach_ > 0 ? 1 : -1);
+    const at::Tensor operand = step.arguments.front().toTensor();
+    c10::Stack arguments = step.arguments;
+    arguments.front() =
+        operand + at::empty_like(sizes).scatter_(dim, order, sizes).reshape(operand.sizes());
+    c10::Stack returned = step.call(arguments);
+    if (const Tensors results = data_of(returned); results.size() == 2) {
+      const at::Tensor indices = results.back().reshape(record.ranking->indices.sizes());
+      results.front().copy_(
+          operand.tensor_data().gather(dim, indices).reshape(results.front().sizes()));
+    }
+    return returned;
+  }
+
+  const Recording& recording_;
+  double reach_;
+  bool at_random_;
+  RoundingErrors errors_;
+  std::size_t next_ = 0;
+};
+
+class NanSpreadingRun final : public Interceptor {
+  [[nodiscard]] bool empty_softmax_is_zero() const override { return false; }
+
+  c10::Stack carry_out(const Step& step) override {
+    const StepKind kind = settled_kind(step);
+    Tensors nans;
+    if (kind == StepKind::mask) {
+      for (const at::Tensor& operand : step.operands()) nans.push_back(operand.isnan());
+    }
+    c10::Stack returned = step.call(step.arguments);
+    const bool hides_sums = kind == StepKind::unknown && !step.op.hasTag(at::Tag::pointwise);
+    for (const at::Tensor& result : data_of(returned)) {
+      const at::Tensor values = as_real(result);
+      if (!is_float64(values)) continue;
+      if (accumulates(kind) || hides_sums) values.masked_fill_(values.isinf(), kNotANumber);
+      for (const at::Tensor& nan : nans)
+        values.masked_fill_(values.le(kMaskedScore).logical_and_(nan), kNotANumber);
+    }
+    return returned;
+  }
+};
+
+class RangeRun final : public Interceptor {
+ public:
+  RangeRun(const Formats& formats, Precision level) : formats_(formats), level_(level) {}
+
+ private:
+  c10::Stack carry_out(const Step& step) override {
+    const StepKind kind = settled_kind(step);
+    if (kind == StepKind::move || kind == StepKind::mask) return step.call(step.arguments);
+    const double limit = is_narrow(step, kind) ? formats_.narrow.max : formats_.wide.max;
+    c10::Stack returned = step.call(step.arguments);
+    for (const at::Tensor& result : data_of(returned)) {
+      const at::Tensor values = as_real(result);
+      if (!is_float64(values)) continue;
+      const at::Tensor size = values.abs();
+      // Which infinity a sum of products reaches first depends on its order.
+      const double beyond = kind == StepKind::product && limit == formats_.wide.max
+                                ? kNotANumber
+                                : std::numeric_limits<double>::infinity();
+      values.copy_(
+          at::where(size.gt(limit).logical_and_(size.isfinite()), values * beyond, values));
+      values.masked_fill_(size.lt(std::ldexp(1.0, formats_.wide.min_exponent)), 0);
+    }
+    return returned;
+  }
+
+  /// Squares and sums, and all that is made from ones too large, stay in float32 at every level.
+  [[nodiscard]] bool is_narrow(const Step& step, StepKind kind) const {
+    if (level_ < Precision::native || step.is_inside_fused_op || kind == StepKind::sum ||
+        step.kind == StepKind::power)
+      return false;
+    const Tensors operands = step.operands();
+    if (kind == StepKind::multiply && operands.size() == 2 && operands[0].is_alias_of(operands[1]))
+      return false;
+    return std::ranges::none_of(operands, [&](const at::Tensor& operand) {
+      return finite_part(operand).abs_().gt(formats_.narrow.max).any().item<bool>();
+    });
+  }
+
+  const Formats& formats_;
+  Precision level_;
+};
+
+}  // namespace
+
+at::Tensor uncertainty(const Edge& edge, double reach) {
+  if (!edge.squared_errors.defined()) return edge.exact.new_zeros(edge.exact.sizes());
+  // A value that float32 flushes to zero is as uncertain as its smallest normal number.
+  return (edge.squared_errors.sqrt() +
+          edge.squared_errors.sign() * std::numeric_limits<float>::min()) *
+         reach;
+}
+
+Tensors run_with_pushed_edges(const Rerun& rerun, const Recording& recording, double reach,
+                              int pattern) {
+  return PushedRun(recording, reach, pattern).run(rerun);
+}
+
+Tensors run_spreading_nan(const Rerun& rerun) { return NanSpreadingRun().run(rerun); }
+
+Tensors run_within_range(const Rerun& rerun, const Formats& formats, Precision level) {
+  return RangeRun(formats, level).run(rerun);
+}
+
+}  // namespace poolcheck::judge

@@ -1,0 +1,70 @@
+#include "judge/rounding.hpp"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/empty.h>
+
+#include <cmath>
+#include <map>
+#include <numbers>
+
+namespace poolcheck::judge {
+namespace {
+
+constexpr int kFloat64Digits = 53;
+/// Drawing noise for each step would cost more than the step. A prime lines up with no row.
+constexpr std::int64_t kNoisePeriod = 262139;
+
+double unit_interval(std::mt19937_64& random) {
+  return static_cast<double>(random() >> 11) * 0x1p-53;
+}
+
+/// Two periods, so that any stretch of one period lies within it.
+const at::Tensor& noise_table(at::Device device) {
+  // Never destroyed: at exit the CUDA runtime may be gone first.
+  static auto* const tables = new std::map<c10::DeviceType, at::Tensor>;
+  at::Tensor& table = (*tables)[device.type()];
+  if (table.defined()) return table;
+  const at::Tensor period = at::empty({kNoisePeriod}, at::kDouble);
+  std::mt19937_64 random;  // NOLINT(bugprone-random-generator-seed): the same in every run.
+  std::generate_n(period.data_ptr<double>(), kNoisePeriod,
+                  [&] { return (2 * unit_interval(random) - 1) * std::numbers::sqrt3; });
+  table = period.repeat({2}).to(device);
+  return table;
+}
+
+std::int64_t dropped_bits(int digits) { return (std::int64_t{1} << (kFloat64Digits - digits)) - 1; }
+
+}  // namespace
+
+bool fits_digits(const at::Tensor& values, int digits) {
+  return !values.view(at::kLong).bitwise_and(dropped_bits(digits)).any().item<bool>();
+}
+
+at::Tensor RoundingErrors::noise(const at::Tensor& like) {
+  const std::int64_t count = like.numel();
+  const auto start = static_cast<std::int64_t>(random_() % kNoisePeriod);
+  at::Tensor line = noise_table(like.device()).narrow(0, start, kNoisePeriod);
+  if (count > kNoisePeriod) line = line.repeat({count / kNoisePeriod + 1});
+  return line.narrow(0, 0, count).view(like.sizes());
+}
+
+at::Tensor RoundingErrors::factors(const at::Tensor& like, double deviation) {
+  return noise(like).mul(deviation).add_(1);
+}
+
+void RoundingErrors::round(const at::Tensor& values, const FloatFormat& format, Mode mode) {
+  const double stretch = std::exp2(-unit_interval(random_));
+  values.mul_(stretch);
+  const at::Tensor bits = values.view(at::kLong);
+  const std::int64_t dropped = dropped_bits(format.digits);
+  if (mode == Mode::nearest) bits.add_(dropped / 2);
+  bits.bitwise_and_(~dropped);
+  if (format.min_exponent > float_format(Dtype::float32).min_exponent) {
+    // Adding this leaves no bit below the smallest subnormal.
+    const double shift = 1.5 * std::ldexp(format.ulp(0), kFloat64Digits - 1);
+    values.add_(shift).sub_(shift);
+  }
+  values.div_(stretch);
+}
+
+}  // namespace poolcheck::judge

@@ -1,0 +1,34 @@
+// Rounding errors, made on purpose in float64 tensors.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <random>
+
+#include "base/number_format.hpp"
+
+namespace poolcheck::judge {
+
+/// Whether every element has at most this many significant bits.
+bool fits_digits(const at::Tensor& values, int digits);
+
+/// Seeded, so that a verdict is the same in every run.
+class RoundingErrors {
+ public:
+  explicit RoundingErrors(std::uint64_t seed) : random_(seed) {}
+
+  /// Independent values of mean 0 and variance 1, with the shape and the device of `like`.
+  at::Tensor noise(const at::Tensor& like);
+  /// 1, with noise of this standard deviation.
+  at::Tensor factors(const at::Tensor& like, double deviation);
+
+  enum class Mode : std::uint8_t { nearest, toward_zero };
+  /// Rounds in place to a grid that is stretched at random: round(x * s) / s. Equal values then
+  /// err alike, as they do in a kernel, and each run errs anew. Nothing overflows.
+  void round(const at::Tensor& values, const FloatFormat& format, Mode mode = Mode::nearest);
+
+ private:
+  std::mt19937_64 random_;
+};
+
+}  // namespace poolcheck::judge

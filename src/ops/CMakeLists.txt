@@ -1,0 +1,1 @@
+poolcheck_library(ops STATIC LINK poolcheck_spec)

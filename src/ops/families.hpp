@@ -1,0 +1,61 @@
+// The families of ops. Each has a file of its own, and only those files test an op's name.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "base/params.hpp"
+#include "ops/description.hpp"
+
+namespace poolcheck::ops {
+
+/// A call of an op that ATen has.
+struct NamedCall {
+  std::string_view name;  ///< The dispatcher's, such as `max_pool2d`.
+  const spec::Binding& binding;
+
+  [[nodiscard]] const std::vector<TensorDesc>& inputs() const { return binding.call.inputs; }
+  [[nodiscard]] const Shape& shape(std::size_t input) const { return inputs().at(input).shape; }
+  [[nodiscard]] bool has_input(std::size_t input) const {
+    return input < inputs().size() && inputs()[input].present;
+  }
+  [[nodiscard]] const TensorDesc& output() const { return binding.outputs.front(); }
+  [[nodiscard]] const Literal& param(std::string_view key) const {
+    return poolcheck::param(binding.call.params, key);
+  }
+  [[nodiscard]] bool is(std::initializer_list<std::string_view> names) const {
+    return std::ranges::count(names, name) > 0;
+  }
+  [[nodiscard]] bool gives_reals() const {
+    return info(output().dtype).kind == DtypeKind::floating;
+  }
+};
+
+struct Family {
+  std::string_view name;
+  bool (*has)(std::string_view op);
+  /// Fills in what follows from the op's name. The call has an input and an output.
+  void (*describe)(const NamedCall& call, Description& description);
+};
+
+extern const Family kAttention, kConvolution, kElementwise, kIndexing, kLoss, kMatmul, kNorm,
+    kPooling, kReduction, kResize, kSelection, kSoftmax;
+
+inline constexpr std::array kFamilies{&kAttention, &kConvolution, &kElementwise, &kIndexing,
+                                      &kLoss,      &kMatmul,      &kNorm,        &kPooling,
+                                      &kReduction, &kResize,      &kSelection,   &kSoftmax};
+
+/// Whether `name` is one of the words, which spaces separate.
+bool is_among(std::string_view name, std::string_view words);
+
+/// The first input's axes before this one, where the outputs have them too. Other inputs are whole.
+std::vector<IndependentAxis> batch_axes(const spec::Binding& binding, std::int64_t end);
+
+/// The first of the axes that the `dim` param names, from 0. `fallback` stands for no such param.
+std::int64_t first_dim(const NamedCall& call, std::int64_t fallback);
+
+/// The size of the axis of an input that the `dim` param names, or else `fallback`.
+std::int64_t size_along_dim(const NamedCall& call, std::size_t input, std::int64_t fallback);
+
+}  // namespace poolcheck::ops
