@@ -2,7 +2,8 @@
   name: poolcheck validate
   description: Check op specs. poolcheck must be on the PATH.
   entry: poolcheck validate
+  args: [specs]
   language: system
-  files: ^specs/.*\.ya?ml$
-  # One process sees all the files, so that it finds an op that two of them define.
-  require_serial: true
+  files: (?i)^specs/.*\.ya?ml$
+  # The whole folder is checked, since a changed file may repeat an op of an unchanged one.
+  pass_filenames: false

@@ -43,6 +43,7 @@ ExitStatus gate(const GateOptions& options) {
     throw UsageError(options.reports.string() +
                      " is a file; --reports takes the folder that `run --record` wrote");
   }
+  require_writable(options.output);
   const run::Specs specs = run::load_specs(options.specs);
   CommandLine run("run");
   for (const auto& path : options.specs.paths) run.path(path);

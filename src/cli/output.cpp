@@ -13,7 +13,9 @@
 
 #include "base/files.hpp"
 #include "cli/terminal.hpp"
+#include "evidence/evidence.hpp"
 #include "report/printers.hpp"
+#include "report/saved.hpp"
 #include "report/verdict.hpp"
 
 namespace poolcheck::cli {
@@ -45,6 +47,11 @@ void require_writable(const fs::path& file) {
   std::error_code error;
   if (!file.has_filename() || (fs::exists(file, error) && !fs::is_regular_file(file, error))) {
     refuse("--output takes a plain file; --format says what stdout gets");
+  }
+  if (evidence::is_evidence_file(file)) refuse("that name is for evidence, which --record saves");
+  // An empty file is what `mktemp` and a job summary's path give.
+  if (fs::exists(file, error) && !fs::is_empty(file) && !report::is_saved_report(read_file(file))) {
+    refuse("it exists and is no report of poolcheck's, so it is left as it is; --output names the file to write");
   }
   const fs::path folder = fs::absolute(file).parent_path();
   fs::create_directories(folder, error);

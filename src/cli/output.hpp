@@ -17,7 +17,8 @@ struct OutputOptions {
   std::vector<std::filesystem::path> files;  ///< Each in the format that its extension names.
 };
 
-/// Throws UsageError now, before a long run, if a file could not be saved after it.
+/// Throws UsageError now, before a long run, if a file could not be saved after it. Only an
+/// earlier report may be replaced.
 void require_writable(const OutputOptions& options);
 
 /// Prints the report, saves it if asked, and gives its exit status; or 2 if it was not saved.

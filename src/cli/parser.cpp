@@ -91,6 +91,29 @@ void add(CLI::App& app, const Flag& flag, Target* target) {
   }
 }
 
+/// An unset variable in `--output $FILE --strict` must not make a file of the next flag.
+void refuse_flags_as_values(const std::vector<Command>& commands,
+                            const std::vector<std::string>& words) {
+  if (words.empty()) return;
+  const auto command = std::ranges::find(commands, words.front(), &Command::name);
+  if (command == commands.end()) return;
+  for (std::size_t i = 1; i < words.size() && words[i] != "--"; ++i) {
+    const std::string name = words[i].substr(0, words[i].find('='));
+    const auto flag = std::ranges::find(command->flags, name, &Flag::name);
+    if (flag == command->flags.end() || flag->positional() ||
+        std::holds_alternative<bool*>(flag->target)) {
+      continue;
+    }
+    // CLI11 would take the next word for this one's value.
+    if (words[i] == name + "=") throw UsageError(fmt::format("{} is empty", name));
+    if (words[i] != name || ++i == words.size()) continue;
+    if (words[i].starts_with("--") || words[i] == "-h") {
+      throw UsageError(fmt::format("{0} needs a value, but the flag {1} follows it. If that is the value, write {0}={1}",
+                                   name, words[i]));
+    }
+  }
+}
+
 /// Throws UsageError for the first word that the parser had no place for.
 void refuse_extras(const CLI::App& app, const std::vector<Command>& commands) {
   std::vector<std::string> names;
@@ -120,6 +143,7 @@ void refuse_extras(const CLI::App& app, const std::vector<Command>& commands) {
 }  // namespace
 
 Action parse(const std::vector<Command>& commands, const std::vector<std::string>& words) {
+  refuse_flags_as_values(commands, words);
   CLI::App app(kSummary, "poolcheck");
   app.allow_extras()->require_subcommand(0, 1)->footer(kFooter);
   app.get_formatter()->column_width(kHelpNameColumns);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "evidence/loaded.hpp"
 #include "evidence/stamp.hpp"
 #include "report/result.hpp"
 
@@ -13,13 +14,22 @@ namespace poolcheck::evidence {
 struct Entry {
   report::CaseResult result;
   std::uint64_t seed = 0;  ///< The run's `--seed`.
+  /// For a failure: the case passed after an edit, so it counts only if this record's code is back.
+  bool passed_later = false;
 };
 
-/// Results that share a stamp and a model of device, from one run or from several.
+/// A record is saved with one digest of its stamp, its loaded files and all its results. Lines that
+/// a merge takes from two records match neither's digest.
+enum class Digest : std::uint8_t { matches, differs, absent };
+
+/// Results of one build of a kernel on one model of device, from one run or from several.
 struct Record {
   Stamp stamp;
+  Loaded loaded;
   report::Device device;  ///< With the versions of the latest run.
   bool complete = false;  ///< It had every required case when it was written.
+  bool of_spec = false;   ///< The spec then named this kernel and reference.
+  Digest digest = Digest::matches;
   std::vector<Entry> entries;
 
   [[nodiscard]] bool from_gpu() const { return device.kind == "cuda"; }
@@ -42,9 +52,12 @@ void write_evidence(const std::filesystem::path& folder, const Evidence& evidenc
 
 /// The kernel answered that it does not support the case.
 bool is_unsupported(const report::CaseResult& result);
+/// The kernel or its reference failed. A cost that differs from the spec's is no such failure.
+bool is_failure(const report::CaseResult& result);
 /// The case was not tried, so it says nothing of the kernel.
 bool is_untried(const report::CaseResult& result);
-/// A generated case that no run could try, since the reference refuses it.
+/// A generated case that no run could judge: the spec waives it, the reference refuses it, or any
+/// answer would pass.
 bool is_excused(const report::CaseResult& result);
 
 /// The required cases that the record has neither tried nor excused.

@@ -14,6 +14,7 @@ struct GateSettings {
   std::filesystem::path folder;  ///< Of the evidence.
   bool allow_stale = false;
   std::string run_command;  ///< `run` on the same specs: how the commands in messages begin.
+  bool cpu_counts = false;  ///< Take a CPU's evidence as if it were a GPU's.
 };
 
 /// Holds each op's `status` against its evidence. `errors` are those of validation.

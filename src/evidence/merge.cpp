@@ -47,11 +47,19 @@ void require_related(const std::vector<Part>& parts) {
       std::ranges::find_if(parts, [](const Part& part) { return part.report.device.has_value(); });
   const Part& first = with_device == parts.end() ? parts.front() : *with_device;
   std::map<std::pair<std::string, std::string>, const Part*> holder;
+  std::map<std::string, const Part*> first_to_load;
   for (const Part& part : parts) {
     if (const auto why = why_unrelated(first.report, part.report); !why.empty()) {
       refuse(first, part, why);
     }
-    if (part.report.shard) continue;
+    if (part.report.shard) {
+      for (const auto& [file, content] : part.report.shard->loaded) {
+        const Part* other = first_to_load.try_emplace(file, &part).first->second;
+        if (other->report.shard->loaded.at(file) == content) continue;
+        refuse(*other, part, fmt::format("they are shards from before and after an edit ({})", file));
+      }
+      continue;
+    }
     for (const report::CaseResult& result : part.report.cases) {
       const Part* other = holder.try_emplace({result.op, result.id}, &part).first->second;
       if (other == &part) continue;
@@ -107,6 +115,10 @@ report::Report report_of(Evidence evidence) {
     entry.result.position = static_cast<int>(report.cases.size());
     report.cases.push_back(std::move(entry.result));
   }
+  if (record.digest == Digest::differs) {
+    report.diagnostics.push_back({Severity::warning, "evidence-mixed", {}, evidence.op,
+                                  "this evidence was changed after it was recorded, as by a merge"});
+  }
   if (!record.complete) {
     report.diagnostics.push_back({Severity::warning,
                                   "evidence-partial",
@@ -161,6 +173,7 @@ report::Report merge(std::vector<Part> parts) {
     whole.strict |= part.strict;
     whole.ops_checked = part.ops_checked + (sharded ? 0 : whole.ops_checked);
     whole.cases_compared += part.cases_compared;
+    whole.cases_not_reached += part.cases_not_reached;
     // Every shard reads the same specs, and so finds the same in them.
     for (Diagnostic& found : part.diagnostics) {
       if (std::ranges::count(whole.diagnostics, found) == 0) {

@@ -9,11 +9,16 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <map>
-#include <tuple>
+#include <optional>
 #include <utility>
 
 #include "evidence/evidence.hpp"
+#include "base/errors.hpp"
+#include "evidence/file_names.hpp"
+#include "evidence/history.hpp"
+#include "evidence/libraries.hpp"
+#include "evidence/op_check.hpp"
+#include "report/format.hpp"
 #include "report/verdict.hpp"
 
 namespace poolcheck::evidence {
@@ -38,10 +43,12 @@ class FolderLock {
     close(file_);
   }
 
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
  private:
   /// False if the last holder removed the file while we waited for it.
   bool try_lock() {
-    file_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    file_ = open(path_.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (file_ < 0 || TEMP_FAILURE_RETRY(flock(file_, LOCK_EX)) != 0) {
       const std::string cause = std::strerror(errno);
       close(file_);
@@ -61,75 +68,9 @@ class FolderLock {
   int file_ = -1;
 };
 
-/// A run that measured less has not redone the rest. Else `--measure none` would clear a finding.
-void keep_readings(report::CaseResult& newer, const report::CaseResult& older) {
-  cost::Counters& counters = newer.cost.counters;
-  cost::Assessment& assessment = newer.assessment;
-  if (!newer.cost.time && older.cost.time) {
-    const cost::Counters own = counters;
-    newer.cost = older.cost;
-    counters = own;
-    assessment.roofline_efficiency = older.assessment.roofline_efficiency;
-    assessment.floor_efficiency = older.assessment.floor_efficiency;
-  }
-  if (!counters.traffic && older.cost.counters.traffic) {
-    counters.traffic = older.cost.counters.traffic;
-    counters.why_no_traffic.clear();
-    assessment.bytes = older.assessment.bytes;
-    assessment.reads = older.assessment.reads;
-    assessment.writes = older.assessment.writes;
-    assessment.why = older.assessment.why;
-  }
-  if (!counters.arithmetic && older.cost.counters.arithmetic) {
-    counters.arithmetic = older.cost.counters.arithmetic;
-    counters.why_no_arithmetic.clear();
-    assessment.flop_ratio = older.assessment.flop_ratio;
-    assessment.flops_in_band = older.assessment.flops_in_band;
-  }
-}
-
-/// Whether the newer result takes the older's place. A failure gives way only to a run that could
-/// have shown it again: one with the same values and, if it took the timed calls, with those.
-bool redoes(const Entry& newer, const Entry& older) {
-  if (newer.result.id != older.result.id) return false;
-  if (is_untried(newer.result)) return is_untried(older.result);
-  if (!report::failed(older.result) || older.result.code == Code::flops_out_of_band) return true;
-  if (older.result.code == Code::wrong_when_timed && report::passed(newer.result) &&
-      !newer.result.cost.time) {
-    return false;
-  }
-  return newer.seed == older.seed;
-}
-
-void merge_entry(std::vector<Entry>& entries, Entry entry, const spec::CheckSettings& check) {
-  const auto same_case = [&](const Entry& older) { return older.result.id == entry.result.id; };
-  const auto says_more = [&](const Entry& older) {
-    return same_case(older) && (!is_untried(older.result) || is_excused(older.result));
-  };
-  if (is_untried(entry.result) && std::ranges::any_of(entries, says_more)) return;
-  Entry merged = entry;
-  for (const Entry& older : entries) {
-    if (same_case(older)) keep_readings(merged.result, older.result);
-  }
-  merged.result = rejudged(std::move(merged.result), check, /*strict=*/false);
-  std::erase_if(entries, [&](const Entry& older) { return redoes(entry, older); });
-  entries.push_back(std::move(merged));
-}
-
-/// The nodes of one cluster may differ in their drivers, and their shards still make one record.
-bool same_model(const report::Device& one, const report::Device& other) {
-  return one.kind == other.kind && (one.kind == "cpu" || one.name == other.name);
-}
-
-/// Whether the older record has nothing left to say. `of_spec`: the newer is of the spec's kernel.
-bool supersedes(const Record& newer, const Record& older, bool of_spec) {
-  if (newer.from_gpu() && !older.from_gpu()) return true;
-  if (newer.stamp == older.stamp) return false;
-  if (newer.stamp.subject != older.stamp.subject) return of_spec && newer.complete;
-  return newer.complete || std::ranges::all_of(older.entries, [&](const Entry& old_entry) {
-           return std::ranges::any_of(newer.entries,
-                                      [&](const Entry& entry) { return redoes(entry, old_entry); });
-         });
+/// Whether the worker must have compiled or imported something to run it.
+bool loads_files(const Subject& subject) {
+  return names_a_file(subject.kernel) && !is_library(file_of(subject.kernel));
 }
 
 }  // namespace
@@ -139,56 +80,51 @@ struct Recorder::Pending {
   Subject subject;
   std::vector<cases::Case> required;
   Stamp stamp;
+  std::optional<report::Provenance> used;
   std::vector<Entry> added;
 
-  /// Merges what was added into the evidence, as its newest record.
-  void merge_into(Evidence& evidence, const report::Device& device) {
-    Record record{stamp, device};
-    const auto same = std::ranges::find_if(evidence.records, [&](const Record& other) {
-      return other.stamp == stamp && same_model(other.device, device);
-    });
-    if (same != evidence.records.end()) {
-      record.entries = std::move(same->entries);
-      if (!device.ceilings) record.device.ceilings = same->device.ceilings;
-      evidence.records.erase(same);
-    }
-    for (const Entry& entry : added) merge_entry(record.entries, entry, op->check);
-
-    // The order must not hang on which shard came first. The thorough cases go last.
-    std::map<std::string, std::size_t> rank;
-    for (const cases::Case& item : required) rank.emplace(item.id, rank.size());
-    std::ranges::stable_sort(record.entries, {}, [&](const Entry& entry) {
-      const auto found = rank.find(entry.result.id);
-      return std::tuple(found == rank.end() ? rank.size() : found->second,
-                        std::string_view(entry.result.id), entry.seed);
-    });
-    record.complete = missing_cases(record, required).empty();
-
-    const bool of_spec = stamp.subject == portable(*op, subject_of(*op));
-    std::erase_if(evidence.records,
-                  [&](const Record& older) { return supersedes(record, older, of_spec); });
-    evidence.records.push_back(std::move(record));
+  [[nodiscard]] Diagnostic not_recorded(Severity severity, const std::string& reason) const {
+    return {severity, "not-recorded", op->location, op->name, "not recorded: " + reason};
   }
 
-  /// Gives the reason if it does not.
-  std::string save(const fs::path& folder, const report::Device& device) {
+  std::optional<Diagnostic> save(const fs::path& folder, const report::Device& device,
+                                 FileTime run_began) {
+    const auto passed = [](const Entry& entry) { return report::passed(entry.result); };
+    if (!used && loads_files(subject) && std::ranges::any_of(added, passed)) {
+      return not_recorded(Severity::error, "the worker did not say which files it loaded");
+    }
+    std::vector<std::string> edited;
+    const Record run{.stamp = stamp,
+                     .loaded = fingerprint_provenance(*op, stamp, used.value_or(report::Provenance{}), folder,
+                                                      run_began, edited),
+                     .device = device,
+                     .of_spec = stamp.subject == portable(*op, subject_of(*op)),
+                     .entries = added};
     // The kernel is compiled when its op's turn comes, which may be long after the run began.
-    if (take_stamp(*op, subject, required, folder) != stamp) {
-      return "the kernel's sources changed during the run";
+    if (!edited.empty() || take_stamp(*op, subject, required, folder) != stamp) {
+      return not_recorded(Severity::warning, report::join({"the kernel's sources changed during the run",
+                                                           report::some_of(edited)}, ": "));
     }
     const FolderLock lock(folder);
     Evidence evidence = read_evidence(folder, op->name);
-    if (device.kind != "cuda" && std::ranges::any_of(evidence.records, &Record::from_gpu)) {
-      return "it has evidence from a GPU, which a run on the CPU leaves as it is";
+    if (!run.from_gpu() && std::ranges::any_of(evidence.records, &Record::from_gpu)) {
+      return not_recorded(Severity::warning,
+                          "it has evidence from a GPU, which a run on the CPU leaves as it is");
     }
-    merge_into(evidence, device);
+    std::optional<Diagnostic> finding = check_libraries(*op, run, evidence, folder);
+    if (finding && finding->severity == Severity::error) return finding;
+    add_run(evidence, run, *op, required);
     write_evidence(folder, evidence);
-    return "";
+    if (is_own_reference(subject) || run.loaded.kernel_is_reference) {
+      return kernel_is_reference(*op, Severity::warning);
+    }
+    return finding;
   }
 };
 
 Recorder::Recorder(fs::path folder, std::uint64_t seed) : folder_(std::move(folder)), seed_(seed) {
   const FolderLock can_be_written(folder_);
+  began_ = changed_at(can_be_written.path());
 }
 
 Recorder::~Recorder() = default;
@@ -215,31 +151,22 @@ void Recorder::add(const cases::Case& item, const report::CaseResult& result) {
     throw std::logic_error(fmt::format("{} is not the case that {} gives", item.id, result.op));
   }
   pending->added.push_back({result, seed_});
+  if (!result.loaded) return;
+  if (!pending->used) pending->used.emplace();
+  accumulate(*pending->used, *result.loaded);
 }
 
 std::vector<Diagnostic> Recorder::save(const report::Device& device) {
   std::vector<Diagnostic> found;
   for (Pending& pending : pending_) {
     if (pending.added.empty()) continue;
-    const spec::OpSpec& op = *pending.op;
-    std::string refusal;
-    Severity severity = Severity::warning;
     try {
-      refusal = pending.save(folder_, device);
+      if (auto finding = pending.save(folder_, device, began_)) found.push_back(std::move(*finding));
     } catch (const UsageError& error) {
       // A full disk must fail the run, but not cost it its report.
-      refusal = error.what();
-      severity = Severity::error;
+      found.push_back(pending.not_recorded(Severity::error, error.what()));
     }
     pending.added.clear();
-    if (!refusal.empty()) {
-      found.push_back({severity, "not-recorded", op.location, op.name, "not recorded: " + refusal});
-    } else if (const auto newer = source_newer_than_library(op, pending.stamp); !newer.empty()) {
-      found.push_back(
-          {severity, "library-outdated", op.location, op.name,
-           newer + " is newer than the library that ran, and was recorded as its source",
-           "build the library, then record again"});
-    }
   }
   return found;
 }

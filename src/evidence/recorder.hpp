@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cases/case.hpp"
+#include "evidence/loaded.hpp"
 #include "evidence/stamp.hpp"
 #include "report/result.hpp"
 #include "spec/model.hpp"
@@ -36,6 +37,7 @@ class Recorder {
   struct Pending;
   std::filesystem::path folder_;
   std::uint64_t seed_;
+  FileTime began_{};
   std::vector<Pending> pending_;
 };
 

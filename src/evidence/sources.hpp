@@ -1,17 +1,19 @@
 #pragma once
 
-// The files that a kernel is made of, found without a compiler or Python.
+// The files that `check.sources` stands for.
 
 #include <filesystem>
 #include <set>
+#include <string>
 #include <vector>
 
 namespace poolcheck::evidence {
 
-/// The files, those in the folders, and all that they reach by `#include "..."` or by importing a
-/// module that lies beside them. A folder's litter is left out, and so is what `ignored` names.
-/// Paths are absolute and normal. Throws UsageError if one cannot be read.
-std::set<std::filesystem::path> source_files(const std::vector<std::filesystem::path>& roots,
-                                             const std::vector<std::filesystem::path>& ignored);
+/// The files among `roots`, those in its folders, and all that they reach by `#include "..."`,
+/// named from `folder`. Build products and backups in a folder are left out, and so is what
+/// `ignored` names. Throws UsageError if one cannot be read.
+std::set<std::string> source_files(const std::filesystem::path& folder,
+                                   const std::vector<std::filesystem::path>& roots,
+                                   const std::vector<std::filesystem::path>& ignored);
 
 }  // namespace poolcheck::evidence

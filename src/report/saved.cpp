@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/errors.hpp"
@@ -35,6 +37,40 @@ std::string cause_of(const std::exception& error) {
   std::string_view text = error.what();
   if (text.starts_with("[json.")) text.remove_prefix(text.find(' ') + 1);
   return printable(text.substr(0, text.find("; last read")));
+}
+
+bool is_json_report(std::string_view text) {
+  const Json json = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  return json.is_object() && json.contains("schema") && json.contains("command") &&
+         json.contains("cases");
+}
+
+bool is_page(std::string_view text) {
+  constexpr std::size_t kHead = 1000;
+  return text.starts_with("<!doctype html>") &&
+         text.substr(0, kHead).find("<title>poolcheck ") != std::string_view::npos;
+}
+
+/// The last paragraph is a summary, such as "passed: 3 ops checked".
+bool is_text_report(std::string_view text) {
+  constexpr std::array<std::string_view, 3> kVerdicts{"passed: ", "FAILED: ", "INTERRUPTED: "};
+  constexpr std::array<std::string_view, 2> kCounted{" op", " case"};
+  const std::size_t gap = text.rfind("\n\n");
+  const std::string_view last = gap == std::string_view::npos ? text : text.substr(gap + 2);
+  return std::ranges::any_of(kVerdicts, [&](std::string_view verdict) {
+    if (!last.starts_with(verdict)) return false;
+    const std::size_t end = last.find_first_not_of("0123456789", verdict.size());
+    return end != verdict.size() && end != std::string_view::npos &&
+           std::ranges::any_of(kCounted, [&](auto noun) { return last.substr(end).starts_with(noun); });
+  });
+}
+
+/// "## poolcheck run passed: ...", and not a page that someone wrote about poolcheck.
+bool is_markdown_report(std::string_view text) {
+  constexpr std::string_view kStart = "## poolcheck ";
+  if (!text.starts_with(kStart)) return false;
+  const std::string_view title = text.substr(0, text.find('\n')).substr(kStart.size());
+  return is_text_report(title.substr(title.find(' ') + 1));
 }
 
 }  // namespace
@@ -77,6 +113,15 @@ Report read_report(const std::filesystem::path& file) {
   read_saved(file, "a report saved with --format json", "cases",
              [&](const Json& json) { json.get_to(report); });
   return report;
+}
+
+bool is_saved_report(std::string_view text) {
+  constexpr std::array<std::string_view, 4> kStarts{
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"poolcheck ",
+      R"(<svg xmlns="http://www.w3.org/2000/svg" class="plot")", "op,id,workload,label,dtype,status,",
+      "severity,code,file,line,column,op,"};
+  return std::ranges::any_of(kStarts, [&](auto start) { return text.starts_with(start); }) ||
+         is_page(text) || is_markdown_report(text) || is_text_report(text) || is_json_report(text);
 }
 
 }  // namespace poolcheck::report

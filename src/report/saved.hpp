@@ -16,6 +16,10 @@ std::string render_json(const Report& report);
 /// Throws UsageError, naming the file and what is wrong with it.
 Report read_report(const std::filesystem::path& file);
 
+/// Whether the text is a report that poolcheck saved, in any format and by any release. Evidence
+/// is none.
+bool is_saved_report(std::string_view text);
+
 /// JSON with each case and diagnostic on one line, so that it stays small and diffs well.
 std::string dump_by_lines(const Json& json);
 

@@ -1,2 +1,3 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-poolcheck_tests(report SOURCES ${sources} LINK poolcheck_evidence NEEDS poolcheck)
+poolcheck_library(report_samples STATIC SOURCES samples.cpp LINK poolcheck_report poolcheck_support)
+target_compile_options(poolcheck_report_samples PRIVATE -O0)
+poolcheck_tests(report LINK poolcheck_evidence poolcheck_report_samples NEEDS poolcheck)

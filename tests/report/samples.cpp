@@ -2,35 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <catch2/catch_test_macros.hpp>
 
 #include "base/files.hpp"
-#include "report/saved.hpp"
-#include "report/verdict.hpp"
-#include "spec/bind.hpp"
-#include "spec/load.hpp"
 
 namespace poolcheck::test {
-namespace {
 
-namespace fs = std::filesystem;
 using report::CaseResult;
-
-CaseResult passing(const spec::OpSpec& op, const cases::Case& item) {
-  const spec::Binding binding = spec::bind(op, item.call);
-  return {.op = op.name,
-          .id = item.id,
-          .workload = item.workload,
-          .label = item.label,
-          .dtype = item.dtype,
-          .status = Status::pass,
-          .call = item.call,
-          .outputs = {{binding.outputs.at(0)}},
-          .predicted = binding.predicted,
-          .cost = cost::not_measured("not asked for")};
-}
-
-}  // namespace
 
 std::size_t occurrences(const std::string& text, const std::string& part) {
   std::size_t count = 0;
@@ -101,60 +78,6 @@ report::Report run_of(std::vector<CaseResult> cases) {
   int position = 0;
   for (CaseResult& result : cases) result.position = position++;
   return {.command = "run", .device = test_gpu(), .cases = std::move(cases)};
-}
-
-Library::Library() {
-  fs::copy(source_dir() / "tests/report/data/library", folder_.path(), fs::copy_options::recursive);
-}
-
-void Library::write(const std::string& name, const std::string& content) const {
-  folder_.write(name, content);
-}
-
-void Library::edit(const std::string& name, const std::string& from, const std::string& to) const {
-  std::string text = read_file(path(name));
-  REQUIRE_THAT(text, has(from));
-  write(name, text.replace(text.find(from), from.size(), to));
-}
-
-void Library::edit_spec(const std::string& from, const std::string& to) const {
-  edit("specs/ops.yaml", from, to);
-}
-
-// It asserts nothing, since forked children call it.
-void Library::record(const Recording& recording) const {
-  const spec::SpecSet specs = spec::load({path("specs")});
-  const spec::OpSpec& op = *specs.find(recording.op);
-  evidence::Subject subject = recording.subject;
-  if (subject.kernel.empty()) subject.kernel = op.check.kernel;
-  evidence::Recorder recorder(path("reports"), recording.seed);
-  recorder.begin(op, subject);
-  for (const cases::Case& item : evidence::required_cases(op)) {
-    if (!recording.only(item)) continue;
-    CaseResult result = passing(op, item);
-    if (item.workload && recording.measured) measure(result, 10);
-    recording.alter(result);
-    report::hold_to_spec(result, op.check, /*strict=*/false);
-    recorder.add(item, result);
-  }
-  recorder.save(recording.device);
-}
-
-ProgramResult Library::gate(std::vector<std::string> options) const {
-  options.insert(options.begin(), {"gate", path("specs"), "--reports", path("reports")});
-  return run_poolcheck(options);
-}
-
-std::string Library::verdict(std::vector<std::string> options) const {
-  const TempDir scratch;
-  options.insert(options.end(), {"--output", scratch.path() / "gate.json"});
-  const ProgramResult result = gate(options);
-  if (!fs::exists(options.back())) return result.err;
-  std::string text;
-  for (const Diagnostic& found : report::read_report(options.back()).diagnostics) {
-    if (!found.op.empty()) text += fmt::format("{}: {}; ", found.op, found.code);
-  }
-  return fmt::format("{}exit {}", text, result.status);
 }
 
 }  // namespace poolcheck::test

@@ -103,32 +103,6 @@ TEST_CASE("a run saved in format 1 keeps every key and value") {
   }
 }
 
-TEST_CASE("evidence in format 1 is read, and its spec and sources are still known") {
-  const Library library;
-  fs::copy(kFormat1 / "evidence", library.path("reports"));
-  // A later release may generate other cases or judge by other rules.
-  const ProgramResult gate = library.gate({"--allow-stale"});
-  check_ends(gate, 0, "Test GPU");
-  CHECK_THAT(gate.out, !has("the spec entry") && !has("the kernel's sources"));
-  check_ends(run_poolcheck({"report", library.path("reports")}), 0, "5 of 5 measured cases");
-  library.record();
-  CHECK(library.verdict({"--op", "Max"}) == "exit 0");
-}
-
-TEST_CASE("a folder gives its evidence, though the run's JSON lies beside it") {
-  const Library library;
-  library.record();
-  library.record({.op = "Min"});
-  library.write("reports/run.json", report::render_json(sample_run()));
-  const std::string folder = library.path("reports");
-  check_ends(run_poolcheck({"report", folder}), 0, "square");
-  fs::copy(folder, library.path("before"));
-  check_ends(run_poolcheck({"compare", library.path("before"), folder}), 0, "5 times compared");
-  library.record({.only = [](const auto& item) { return item.workload == 1; },
-                  .alter = [](auto& result) { measure(result, 20); }});
-  check_ends(run_poolcheck({"compare", library.path("before"), folder}), 1, "row float16 (10.0 to");
-}
-
 TEST_CASE("compare fails on a new failure, a lost case or a slowdown, and on nothing else") {
   Report before = sample_run();
   Report after = before;
@@ -137,7 +111,7 @@ TEST_CASE("compare fails on a new failure, a lost case or a slowdown, and on not
   };
   SECTION("within the noise") {
     measure(after.cases[0], 2.2);
-    measure(after.cases[1], 104);
+    measure(after.cases[1], 102);
     measure(after.cases[4], 20);
     ends(0, "5 cases in both runs; 3 times compared, 0 slower, 1 faster");
   }

@@ -26,9 +26,13 @@ void require_gpu() {
   if (!fs::exists("/dev/nvidiactl")) SKIP("this machine has no NVIDIA GPU");
 }
 
+std::string poolcheck_program() {
+  setenv("POOLCHECK_PYTHON", POOLCHECK_PYTHON, /*replace=*/0);
+  return build_dir() / "bin" / "poolcheck";
+}
+
 ProgramResult run_poolcheck(std::vector<std::string> arguments) {
-  setenv("POOLCHECK_PYTHON", POOLCHECK_PYTHON, /*overwrite=*/0);
-  arguments.insert(arguments.begin(), build_dir() / "bin" / "poolcheck");
+  arguments.insert(arguments.begin(), poolcheck_program());
   return run_program(arguments);
 }
 

@@ -18,7 +18,9 @@ std::filesystem::path tileops_dir();
 /// Skips the test unless this machine has an NVIDIA GPU. Tag such a test [gpu].
 void require_gpu();
 
-/// Runs the real program, with the build's Python for .py kernels.
+/// The real program's path. From now on it is given the build's Python for .py kernels.
+std::string poolcheck_program();
+/// Runs it.
 ProgramResult run_poolcheck(std::vector<std::string> arguments);
 
 /// A new folder, removed with its content when the test ends.

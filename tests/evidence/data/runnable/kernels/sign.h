@@ -1,0 +1,3 @@
+#pragma once
+
+constexpr float kSign = -1;
