@@ -51,7 +51,9 @@ void require_writable(const fs::path& file) {
   if (evidence::is_evidence_file(file)) refuse("that name is for evidence, which --record saves");
   // An empty file is what `mktemp` and a job summary's path give.
   if (fs::exists(file, error) && !fs::is_empty(file) && !report::is_saved_report(read_file(file))) {
-    refuse("it exists and is no report of poolcheck's, so it is left as it is; --output names the file to write");
+    refuse(
+        "it exists and is no report of poolcheck's, so it is left as it is; --output names the "
+        "file to write");
   }
   const fs::path folder = fs::absolute(file).parent_path();
   fs::create_directories(folder, error);

@@ -108,8 +108,9 @@ void refuse_flags_as_values(const std::vector<Command>& commands,
     if (words[i] == name + "=") throw UsageError(fmt::format("{} is empty", name));
     if (words[i] != name || ++i == words.size()) continue;
     if (words[i].starts_with("--") || words[i] == "-h") {
-      throw UsageError(fmt::format("{0} needs a value, but the flag {1} follows it. If that is the value, write {0}={1}",
-                                   name, words[i]));
+      throw UsageError(fmt::format(
+          "{0} needs a value, but the flag {1} follows it. If that is the value, write {0}={1}",
+          name, words[i]));
     }
   }
 }

@@ -26,8 +26,10 @@ void shorten_numbers(Json& json) {
 
 /// Evidence is committed, so a case keeps only what the gate, `report` and `compare` use.
 Json entry_json(const Entry& entry) {
-  static const std::set<std::string> always{"id", "dtype", "status", "code", "reason", "precision", "precision_allowed"};
-  static const std::set<std::string> never{"op", "position", "kernel", "rerun", "replay_file", "loaded", "phase_seconds"};
+  static const std::set<std::string> always{"id",     "dtype",     "status",           "code",
+                                            "reason", "precision", "precision_allowed"};
+  static const std::set<std::string> never{"op",          "position", "kernel",       "rerun",
+                                           "replay_file", "loaded",   "phase_seconds"};
   static const std::set<std::string> figures{"measured", "analysis", "baseline_us", "floor_us"};
   const bool brief = !entry.result.workload && !report::failed(entry.result);
   const Json whole = entry.result;

@@ -27,7 +27,9 @@ OpCheck check_implemented(const spec::OpSpec& op, const GateSettings& settings) 
     evidence = read_evidence(settings.folder, op.name);
   } catch (const UsageError& error) {
     check.add("evidence-unreadable", error.what(),
-              "restore the file (after a merge conflict, either side's), or remove it; then record again:\n" + check.command());
+              "restore the file (after a merge conflict, either side's), or remove it; then record "
+              "again:\n" +
+                  check.command());
     return check;
   }
   if (!op.check.kernel.empty()) {

@@ -89,7 +89,8 @@ bool clears(const Record& run, const Record& older, const Entry& failure, bool s
     if (entry.result.id != failure.result.id) return false;
     const bool repeated = same_model(run.device, older.device) && entry.seed == failure.seed;
     // After an edit, the spec may waive the case or the reference may no longer judge it.
-    if (is_excused(entry.result)) return !same_code && (repeated || entry.result.code == Code::waived);
+    if (is_excused(entry.result))
+      return !same_code && (repeated || entry.result.code == Code::waived);
     return repeated && redoes(entry, failure);
   });
 }
@@ -168,9 +169,10 @@ void add_run(Evidence& evidence, const Record& run, const spec::OpSpec& op,
       entry.passed_later |= is_failure(entry.result) && clears(run, older, entry, fresh);
     }
     // The files are the same, so the newer result simply replaces the failure.
-    if (fresh) std::erase_if(older.entries, [&](const Entry& entry) {
-      return is_failure(entry.result) && clears(run, older, entry, fresh);
-    });
+    if (fresh)
+      std::erase_if(older.entries, [&](const Entry& entry) {
+        return is_failure(entry.result) && clears(run, older, entry, fresh);
+      });
     others.emplace_back(std::move(older), fresh);
   }
   // This record's code is back, and with it any failure that an edit had ended.

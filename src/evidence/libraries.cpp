@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 
 /// An edit of the others makes no build tool link again.
 std::vector<std::string> compiled_sources(const spec::OpSpec& op, const fs::path& evidence_folder) {
-  constexpr std::array kNotCompiled{"", ".md", ".rst", ".txt", ".py", ".pyi", ".yaml", ".yml", ".json", ".toml", ".csv", ".so"};
+  constexpr std::array kNotCompiled{"",      ".md",  ".rst",  ".txt",  ".py",  ".pyi",
+                                    ".yaml", ".yml", ".json", ".toml", ".csv", ".so"};
   std::vector<std::string> names = further_sources(op, evidence_folder);
   std::erase_if(names, [&](const fs::path& name) {
     return std::ranges::count(kNotCompiled, name.extension().string()) > 0;
@@ -41,7 +42,8 @@ fs::path newest_library(const spec::OpSpec& op, const Record& record) {
 }
 
 /// Whether the same libraries were recorded with another content of this source.
-bool edited_without_effect(const std::string& source, const Record& record, const Evidence& earlier) {
+bool edited_without_effect(const std::string& source, const Record& record,
+                           const Evidence& earlier) {
   return std::ranges::any_of(earlier.records, [&](const Record& older) {
     const auto then = older.stamp.sources.find(source);
     return older.loaded.libraries == record.loaded.libraries && then != older.stamp.sources.end() &&
@@ -62,7 +64,8 @@ bool names_library_sources(const spec::OpSpec& op, const fs::path& evidence_fold
 }
 
 std::optional<Diagnostic> check_libraries(const spec::OpSpec& op, const Record& record,
-                                          const Evidence& earlier, const fs::path& evidence_folder) {
+                                          const Evidence& earlier,
+                                          const fs::path& evidence_folder) {
   if (record.loaded.libraries.empty()) return std::nullopt;
   const fs::path folder = sources_folder(op);
   // An installer writes poolcheck's library and its sources in any order.
@@ -77,14 +80,22 @@ std::optional<Diagnostic> check_libraries(const spec::OpSpec& op, const Record& 
     // A file that is moved into place keeps its old time of writing.
     if (written_at(folder / name) > written_at(library) ||
         (no_effect && changed_at(folder / name) > changed_at(library))) {
-      return Diagnostic{Severity::error, "library-outdated", op.location, op.name,
+      return Diagnostic{Severity::error,
+                        "library-outdated",
+                        op.location,
+                        op.name,
                         fmt::format("not recorded: {} changed after {} was built", name, shown),
-                        "build the library, then record again. If that file is no part of it, take it out of `check.sources`"};
+                        "build the library, then record again. If that file is no part of it, take "
+                        "it out of `check.sources`"};
     }
     if (no_effect) {
-      doubt = {Severity::warning, "library-unchanged", op.location, op.name,
-               fmt::format("{} changed since the last record, but {} has the same bytes", name, shown),
-               "unless the edit leaves the machine code as it was, build the library and record again"};
+      doubt = {
+          Severity::warning,
+          "library-unchanged",
+          op.location,
+          op.name,
+          fmt::format("{} changed since the last record, but {} has the same bytes", name, shown),
+          "unless the edit leaves the machine code as it was, build the library and record again"};
     }
   }
   return doubt;

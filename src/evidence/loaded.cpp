@@ -58,8 +58,9 @@ void accumulate(report::Provenance& all, const report::Provenance& more) {
 Loaded fingerprint_provenance(const spec::OpSpec& op, const Stamp& stamp,
                               const report::Provenance& used, const fs::path& evidence_folder,
                               FileTime run_began, std::vector<std::string>& edited) {
-  Loaded loaded{
-      .packages = used.packages, .flags = used.flags, .kernel_is_reference = used.kernel_is_reference};
+  Loaded loaded{.packages = used.packages,
+                .flags = used.flags,
+                .kernel_is_reference = used.kernel_is_reference};
   const fs::path folder = spec_folder(op);
   std::set<std::string> names;
   for (const std::string& file : std::set(used.files.begin(), used.files.end())) {

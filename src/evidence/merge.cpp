@@ -56,7 +56,8 @@ void require_related(const std::vector<Part>& parts) {
       for (const auto& [file, content] : part.report.shard->loaded) {
         const Part* other = first_to_load.try_emplace(file, &part).first->second;
         if (other->report.shard->loaded.at(file) == content) continue;
-        refuse(*other, part, fmt::format("they are shards from before and after an edit ({})", file));
+        refuse(*other, part,
+               fmt::format("they are shards from before and after an edit ({})", file));
       }
       continue;
     }
@@ -116,8 +117,12 @@ report::Report report_of(Evidence evidence) {
     report.cases.push_back(std::move(entry.result));
   }
   if (record.digest == Digest::differs) {
-    report.diagnostics.push_back({Severity::warning, "evidence-mixed", {}, evidence.op,
-                                  "this evidence was changed after it was recorded, as by a merge"});
+    report.diagnostics.push_back(
+        {Severity::warning,
+         "evidence-mixed",
+         {},
+         evidence.op,
+         "this evidence was changed after it was recorded, as by a merge"});
   }
   if (!record.complete) {
     report.diagnostics.push_back({Severity::warning,

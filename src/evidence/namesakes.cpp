@@ -88,7 +88,8 @@ std::set<std::string> find_namesakes(const spec::OpSpec& op, const Stamp& stamp,
     if (!is_library(name)) (name.extension() == ".py" ? modules : headers).add(base, name);
   };
   // A prebuilt kernel loads none of its sources.
-  const bool prebuilt = !names_a_file(stamp.subject.kernel) || is_library(file_of(stamp.subject.kernel));
+  const bool prebuilt =
+      !names_a_file(stamp.subject.kernel) || is_library(file_of(stamp.subject.kernel));
   for (const fs::path name : std::views::keys(stamp.sources)) {
     if (!prebuilt || name.extension() == ".py") add(name);
   }
@@ -96,7 +97,8 @@ std::set<std::string> find_namesakes(const spec::OpSpec& op, const Stamp& stamp,
     if (file.outside.empty()) {
       add(name);
     } else if (const fs::path path = name; path.extension() == ".py") {
-      modules.ask_for(path.filename() == "__init__.py" ? path.parent_path().filename() : path.stem());
+      modules.ask_for(path.filename() == "__init__.py" ? path.parent_path().filename()
+                                                       : path.stem());
     } else {
       headers.ask_for(path.filename());
     }

@@ -50,7 +50,10 @@ std::string record_command(const GateSettings& settings, const std::string& opti
 }
 
 Diagnostic kernel_is_reference(const spec::OpSpec& op, Severity severity) {
-  return {severity, "kernel-is-reference", op.location, op.name,
+  return {severity,
+          "kernel-is-reference",
+          op.location,
+          op.name,
           "the kernel and its reference are the same function, so a pass shows nothing",
           "name the plain implementation in `check.reference`, as FILE.py:fn"};
 }
@@ -94,8 +97,11 @@ void OpCheck::judge(const Evidence& evidence, const Subject& subject) {
         "restore the file, or correct `check.kernel` and `check.sources`");
     return;
   }
-  const auto on_gpu = [&](const Record& record) { return record.from_gpu() || settings_.cpu_counts; };
-  const Records own = keep_if(all, [&](const Record& r) { return r.stamp.subject == stamp.subject; });
+  const auto on_gpu = [&](const Record& record) {
+    return record.from_gpu() || settings_.cpu_counts;
+  };
+  const Records own =
+      keep_if(all, [&](const Record& r) { return r.stamp.subject == stamp.subject; });
   if (all.empty()) {
     report_missing();
   } else if (std::ranges::count(evidence.records, Digest::differs, &Record::digest) > 0) {
@@ -116,12 +122,15 @@ void OpCheck::report_other_subject(const Subject& recorded, const Subject& wante
   if (recorded.precision && describe(recorded) == describe(wanted)) {
     const std::string_view level = to_string(*recorded.precision);
     add("evidence-precision",
-        fmt::format("the evidence was recorded with --precision {}, which the spec does not allow", level),
-        fmt::format("record again without it, or add `precision: {}` under `check`:\n{}", level, command()));
+        fmt::format("the evidence was recorded with --precision {}, which the spec does not allow",
+                    level),
+        fmt::format("record again without it, or add `precision: {}` under `check`:\n{}", level,
+                    command()));
     return;
   }
   add("evidence-other-kernel",
-      fmt::format("the evidence is of {}, but the spec names {}", describe(recorded), describe(wanted)),
+      fmt::format("the evidence is of {}, but the spec names {}", describe(recorded),
+                  describe(wanted)),
       command());
 }
 
@@ -161,7 +170,8 @@ void OpCheck::cite(const Record& record) {
   device = record.device.name;
   cases = static_cast<int>(std::ranges::count_if(
       record.entries, [](const Entry& entry) { return report::passed(entry.result); }));
-  if (record.loaded.kernel_is_reference) findings.push_back(kernel_is_reference(op_, Severity::error));
+  if (record.loaded.kernel_is_reference)
+    findings.push_back(kernel_is_reference(op_, Severity::error));
 }
 
 void OpCheck::report_faults(const Records& records, const Records& fresh, bool stale_costs) {
@@ -173,7 +183,8 @@ void OpCheck::report_faults(const Records& records, const Records& fresh, bool s
       if (!is_failure(entry.result)) return stale_costs || !state.code_changed;
       // An edit that failed and was undone leaves the evidence from before it standing.
       const auto passes_in = [&](const Record* now) { return passes_again(*now, *record, entry); };
-      const bool over = entry.passed_later || (state.code_changed && std::ranges::any_of(fresh, passes_in));
+      const bool over =
+          entry.passed_later || (state.code_changed && std::ranges::any_of(fresh, passes_in));
       return !over && known.has(*record, entry);
     };
     std::map<std::string, std::vector<Entry>> by_fault;
@@ -188,47 +199,50 @@ void OpCheck::report_faults(const Records& records, const Records& fresh, bool s
 }
 
 void OpCheck::report_fault(const std::string& fault, const std::vector<Entry>& entries,
-                    const Record& record) {
-    struct Wording {
-      const char* what;
-      const char* remedy;
-    };
-    static const std::map<std::string_view, Wording> wordings{
-        {"evidence-failing", {"failed", "mend the kernel"}},
-        {"evidence-unsupported",
-         {"went unsupported by the kernel", "widen the kernel or narrow the spec"}},
-        {"evidence-bytes",
-         {"moved other bytes than the formula's",
-          "give `check.bytes_reason`; or mend the kernel or the formula"}},
-        {"evidence-flops",
-         {"left the FLOP band", "give `check.flops_reason`; or mend the kernel or the band"}}};
-    const Wording& wording = wordings.at(fault);
-    const report::CaseResult& first = entries.front().result;
- const std::uint64_t seed = entries.front().seed;
-    const bool beyond_quick = std::ranges::any_of(entries, [&](const Entry& entry) {
-      return std::ranges::count(required_, entry.result.id, &cases::Case::id) == 0;
-    });
-    const std::vector<std::string> reason = report::lines(first.reason);
-    const bool earlier = states_.at(&record).code_changed;
-    const std::string where = record.device.name + (earlier ? " before the last edit, with no pass since" : "");
-    add(fault,
-        fmt::format(
-            "{} {} on {}; {}", report::counted(entries.size(), "case"), wording.what, where,
-            report::join(
-                {(entries.size() > 1 ? "the first is " : "it is ") + report::short_title(first),
-                 reason.empty() ? std::string(to_string(first.code)) : reason.front()},
-                ": ")),
-        fmt::format("{} and record again{}:\n{}", wording.remedy, earlier ? " on that model of GPU" : "",
-                    command(report::join({beyond_quick ? "--thorough" : "",
-                                          seed != 0 ? fmt::format("--seed {}", seed) : ""},
-                                         " "))));
-  }
+                           const Record& record) {
+  struct Wording {
+    const char* what;
+    const char* remedy;
+  };
+  static const std::map<std::string_view, Wording> wordings{
+      {"evidence-failing", {"failed", "mend the kernel"}},
+      {"evidence-unsupported",
+       {"went unsupported by the kernel", "widen the kernel or narrow the spec"}},
+      {"evidence-bytes",
+       {"moved other bytes than the formula's",
+        "give `check.bytes_reason`; or mend the kernel or the formula"}},
+      {"evidence-flops",
+       {"left the FLOP band", "give `check.flops_reason`; or mend the kernel or the band"}}};
+  const Wording& wording = wordings.at(fault);
+  const report::CaseResult& first = entries.front().result;
+  const std::uint64_t seed = entries.front().seed;
+  const bool beyond_quick = std::ranges::any_of(entries, [&](const Entry& entry) {
+    return std::ranges::count(required_, entry.result.id, &cases::Case::id) == 0;
+  });
+  const std::vector<std::string> reason = report::lines(first.reason);
+  const bool earlier = states_.at(&record).code_changed;
+  const std::string where =
+      record.device.name + (earlier ? " before the last edit, with no pass since" : "");
+  add(fault,
+      fmt::format(
+          "{} {} on {}; {}", report::counted(entries.size(), "case"), wording.what, where,
+          report::join(
+              {(entries.size() > 1 ? "the first is " : "it is ") + report::short_title(first),
+               reason.empty() ? std::string(to_string(first.code)) : reason.front()},
+              ": ")),
+      fmt::format(
+          "{} and record again{}:\n{}", wording.remedy, earlier ? " on that model of GPU" : "",
+          command(report::join(
+              {beyond_quick ? "--thorough" : "", seed != 0 ? fmt::format("--seed {}", seed) : ""},
+              " "))));
+}
 
 void OpCheck::report_partial(const Record& record) {
   std::vector<std::string> missing = missing_cases(record, required_);
   for (const Entry& entry : record.entries) {
     const auto skipped = std::ranges::find(missing, entry.result.id);
-    if (skipped != missing.end()) *skipped += fmt::format(" (skipped: {})", to_string(entry.result.code));
+    if (skipped != missing.end())
+      *skipped += fmt::format(" (skipped: {})", to_string(entry.result.code));
   }
   add("evidence-partial",
       fmt::format("the evidence lacks {} of {}: {}", missing.size(),
@@ -239,9 +253,11 @@ void OpCheck::report_partial(const Record& record) {
 void OpCheck::report_gaps(const Record& record) {
   if (const auto& unseen = states_.at(&record).unseen; !unseen.empty()) {
     add("evidence-unverified",
-        fmt::format("the kernel loaded {} that the repository does not hold, and that cannot be checked here: {}",
+        fmt::format("the kernel loaded {} that the repository does not hold, and that cannot be "
+                    "checked here: {}",
                     report::counted(unseen.size(), "file"), report::some_of(unseen)),
-        "commit the file, install it as a package, or name what it is built from in `check.sources`",
+        "commit the file, install it as a package, or name what it is built from in "
+        "`check.sources`",
         Severity::warning);
   }
   if (const auto ids = excused_as(record, Code::reference_disagrees); !ids.empty()) {
@@ -260,7 +276,8 @@ void OpCheck::report_gaps(const Record& record) {
   const auto uncounted = std::ranges::count_if(record.entries, [&](const Entry& entry) {
     const cost::Assessment& judged = entry.result.assessment;
     const bool band_unchecked = op_.check.flop_band && !judged.flops_in_band.has_value();
-    return entry.result.workload && report::passed(entry.result) && (!judged.bytes || band_unchecked);
+    return entry.result.workload && report::passed(entry.result) &&
+           (!judged.bytes || band_unchecked);
   });
   if (uncounted > 0) {
     add("evidence-uncounted",
@@ -273,7 +290,8 @@ void OpCheck::report_gaps(const Record& record) {
 void OpCheck::report_waivers(const Record& record) {
   std::map<std::string, std::vector<std::string>> by_reason;
   for (const Entry& entry : record.entries) {
-    if (entry.result.code == Code::waived) by_reason[entry.result.reason].push_back(entry.result.id);
+    if (entry.result.code == Code::waived)
+      by_reason[entry.result.reason].push_back(entry.result.id);
   }
   for (const auto& [reason, ids] : by_reason) {
     add("evidence-waived",

@@ -12,8 +12,8 @@
 #include <optional>
 #include <utility>
 
-#include "evidence/evidence.hpp"
 #include "base/errors.hpp"
+#include "evidence/evidence.hpp"
 #include "evidence/file_names.hpp"
 #include "evidence/history.hpp"
 #include "evidence/libraries.hpp"
@@ -94,16 +94,19 @@ struct Recorder::Pending {
       return not_recorded(Severity::error, "the worker did not say which files it loaded");
     }
     std::vector<std::string> edited;
-    const Record run{.stamp = stamp,
-                     .loaded = fingerprint_provenance(*op, stamp, used.value_or(report::Provenance{}), folder,
-                                                      run_began, edited),
-                     .device = device,
-                     .of_spec = stamp.subject == portable(*op, subject_of(*op)),
-                     .entries = added};
+    const Record run{
+        .stamp = stamp,
+        .loaded = fingerprint_provenance(*op, stamp, used.value_or(report::Provenance{}), folder,
+                                         run_began, edited),
+        .device = device,
+        .of_spec = stamp.subject == portable(*op, subject_of(*op)),
+        .entries = added};
     // The kernel is compiled when its op's turn comes, which may be long after the run began.
     if (!edited.empty() || take_stamp(*op, subject, required, folder) != stamp) {
-      return not_recorded(Severity::warning, report::join({"the kernel's sources changed during the run",
-                                                           report::some_of(edited)}, ": "));
+      return not_recorded(
+          Severity::warning,
+          report::join({"the kernel's sources changed during the run", report::some_of(edited)},
+                       ": "));
     }
     const FolderLock lock(folder);
     Evidence evidence = read_evidence(folder, op->name);
@@ -161,7 +164,8 @@ std::vector<Diagnostic> Recorder::save(const report::Device& device) {
   for (Pending& pending : pending_) {
     if (pending.added.empty()) continue;
     try {
-      if (auto finding = pending.save(folder_, device, began_)) found.push_back(std::move(*finding));
+      if (auto finding = pending.save(folder_, device, began_))
+        found.push_back(std::move(*finding));
     } catch (const UsageError& error) {
       // A full disk must fail the run, but not cost it its report.
       found.push_back(pending.not_recorded(Severity::error, error.what()));

@@ -8,7 +8,8 @@
 
 namespace poolcheck::evidence {
 
-/// The files that every clone of the user's project has. Only recording asks; the gate needs no git.
+/// The files that every clone of the user's project has. Only recording asks; the gate needs no
+/// git.
 class Repository {
  public:
   /// The outermost git work tree around the spec's folder. A tree that was copied to a GPU without

@@ -43,7 +43,8 @@ Paths included_by(const fs::path& file) {
   return found;
 }
 
-void add_with_includes(const fs::path& folder, const fs::path& start, std::set<std::string>& names) {
+void add_with_includes(const fs::path& folder, const fs::path& start,
+                       std::set<std::string>& names) {
   for (Paths waiting{start}; !waiting.empty();) {
     const std::string name = name_from(folder, waiting.back());
     const fs::path file = folder / name;
@@ -75,7 +76,8 @@ Paths files_under(const fs::path& folder, const Paths& ignored) {
 
 }  // namespace
 
-std::set<std::string> source_files(const fs::path& folder, const Paths& roots, const Paths& ignored) {
+std::set<std::string> source_files(const fs::path& folder, const Paths& roots,
+                                   const Paths& ignored) {
   std::set<std::string> names;
   try {
     for (const fs::path& root : roots) {

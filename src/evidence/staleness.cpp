@@ -46,16 +46,17 @@ Staleness staleness(const spec::OpSpec& op, const Record& record, const Stamp& n
   std::ranges::move(loaded.changed, std::back_inserter(files));
   const bool same_spec = then.spec == now.spec;
   const bool same_subject = then.subject == now.subject;
-  return {.code_changed = !same_spec || !same_subject || !files.empty(),
-          .what_changed = report::join(
-              {same_spec ? "" : "the spec entry", same_subject ? "" : "the kernel or its reference",
-               files.empty() ? "" : fmt::format("the kernel's sources ({})", report::some_of(files)),
-               old_format || then.options == now.options ? "" : "NVRTC's options",
-               then.rules == now.rules ? "" : "poolcheck's judging rules",
-               same_spec && then.suite != now.suite ? "poolcheck's generated cases" : "",
-               old_format ? "what poolcheck records" : ""},
-              " and "),
-          .unseen = std::move(loaded.unseen)};
+  return {
+      .code_changed = !same_spec || !same_subject || !files.empty(),
+      .what_changed = report::join(
+          {same_spec ? "" : "the spec entry", same_subject ? "" : "the kernel or its reference",
+           files.empty() ? "" : fmt::format("the kernel's sources ({})", report::some_of(files)),
+           old_format || then.options == now.options ? "" : "NVRTC's options",
+           then.rules == now.rules ? "" : "poolcheck's judging rules",
+           same_spec && then.suite != now.suite ? "poolcheck's generated cases" : "",
+           old_format ? "what poolcheck records" : ""},
+          " and "),
+      .unseen = std::move(loaded.unseen)};
 }
 
 }  // namespace poolcheck::evidence

@@ -95,7 +95,8 @@ bool is_own_reference(const Subject& subject) {
   std::error_code absent;
   // Equal files in two folders may import different modules.
   return fs::equivalent(kernel, reference, absent) ||
-         (fs::equivalent(fs::absolute(kernel).parent_path(), fs::absolute(reference).parent_path(), absent) &&
+         (fs::equivalent(fs::absolute(kernel).parent_path(), fs::absolute(reference).parent_path(),
+                         absent) &&
           fingerprint_if_present(kernel) == fingerprint_if_present(reference));
 }
 
@@ -128,9 +129,9 @@ Stamp take_stamp(const spec::OpSpec& op, const Subject& subject,
     stamp.options = fingerprint(fmt::to_string(fmt::join(kNvrtcOptions, " ")));
   }
   const fs::path folder = spec_folder(op);
-  for (const std::string& name : {stamp.subject.kernel, stamp.subject.reference,
-                                  portable_name(op, op.check.inputs, ""),
-                                  portable_name(op, op.check.forward_reference, "")}) {
+  for (const std::string& name :
+       {stamp.subject.kernel, stamp.subject.reference, portable_name(op, op.check.inputs, ""),
+        portable_name(op, op.check.forward_reference, "")}) {
     // A library differs with each compiler, so its sources stand for it where the spec names them.
     if (!names_a_file(name) || (is_library(file_of(name)) && !op.check.sources.empty())) continue;
     stamp.sources[file_of(name)] = fingerprint_file((folder / file_of(name)).lexically_normal());

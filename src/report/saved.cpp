@@ -61,7 +61,8 @@ bool is_text_report(std::string_view text) {
     if (!last.starts_with(verdict)) return false;
     const std::size_t end = last.find_first_not_of("0123456789", verdict.size());
     return end != verdict.size() && end != std::string_view::npos &&
-           std::ranges::any_of(kCounted, [&](auto noun) { return last.substr(end).starts_with(noun); });
+           std::ranges::any_of(kCounted,
+                               [&](auto noun) { return last.substr(end).starts_with(noun); });
   });
 }
 
@@ -118,8 +119,8 @@ Report read_report(const std::filesystem::path& file) {
 bool is_saved_report(std::string_view text) {
   constexpr std::array<std::string_view, 4> kStarts{
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"poolcheck ",
-      R"(<svg xmlns="http://www.w3.org/2000/svg" class="plot")", "op,id,workload,label,dtype,status,",
-      "severity,code,file,line,column,op,"};
+      R"(<svg xmlns="http://www.w3.org/2000/svg" class="plot")",
+      "op,id,workload,label,dtype,status,", "severity,code,file,line,column,op,"};
   return std::ranges::any_of(kStarts, [&](auto start) { return text.starts_with(start); }) ||
          is_page(text) || is_markdown_report(text) || is_text_report(text) || is_json_report(text);
 }

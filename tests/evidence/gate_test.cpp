@@ -127,7 +127,8 @@ TEST_CASE("each flaw in the evidence has its own finding, stale or not") {
     message = "recorded with --precision native";
   }
   SECTION("a broken reference") {
-    library.record({.alter = on_generated([](auto& r) { make_skipped(r, Code::reference_error); })});
+    library.record(
+        {.alter = on_generated([](auto& r) { make_skipped(r, Code::reference_error); })});
     code = "evidence-failing";
     message = "reference-error";
   }
@@ -192,7 +193,10 @@ TEST_CASE("generated cases that were waived or could show nothing pass, and are 
   const Library library;
   library.record({.alter = on_generated([](auto& r) { make_skipped(r, Code::vacuous); })});
   library.edit_spec("sources:", "waive: [{cases: '*', reason: Aligned sizes only.}], sources:");
-  library.record({.op = "Min", .loads = {}, .alter = on_generated([](auto& r) { make_skipped(r, Code::waived); r.reason = "Aligned sizes only."; })});
+  library.record({.op = "Min", .loads = {}, .alter = on_generated([](auto& r) {
+                                              make_skipped(r, Code::waived);
+                                              r.reason = "Aligned sizes only.";
+                                            })});
   const ProgramResult result = library.gate({"--format", "json"});
   CHECK(result.status == 0);
   CHECK_THAT(result.out, has("evidence-vacuous") && has("Aligned sizes only."));

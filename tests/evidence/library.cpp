@@ -35,7 +35,8 @@ CaseResult passing(const spec::OpSpec& op, const cases::Case& item) {
 }  // namespace
 
 Library::Library(const std::string& data) {
-  fs::copy(source_dir() / "tests/evidence/data" / data, folder_.path(), fs::copy_options::recursive);
+  fs::copy(source_dir() / "tests/evidence/data" / data, folder_.path(),
+           fs::copy_options::recursive);
 }
 
 void Library::write(const std::string& name, const std::string& content) const {
@@ -108,7 +109,8 @@ ProgramResult Library::shell(std::vector<std::string> command) const {
   return run_program(command);
 }
 
-ProgramResult Library::run(std::vector<std::string> options, std::vector<std::string> variables) const {
+ProgramResult Library::run(std::vector<std::string> options,
+                           std::vector<std::string> variables) const {
   if (!fs::exists(build_dir() / "bin/poolcheck-worker")) SKIP("this build runs no kernels");
   variables.insert(variables.end(), {poolcheck_program(), "run", "--device", "cpu", "--no-shrink",
                                      "--record", "reports"});
@@ -128,7 +130,8 @@ std::string Library::verdict_as_if_gpu() const {
   const ProgramResult result = gate({"--reports", copy.path(), "--output", saved});
   std::string text;
   for (const Diagnostic& found : report::read_report(saved).diagnostics) {
-    if (found.severity != Severity::note) text += fmt::format("{}: {}; ", found.code, found.message);
+    if (found.severity != Severity::note)
+      text += fmt::format("{}: {}; ", found.code, found.message);
   }
   return fmt::format("{}exit {}", text, result.status);
 }

@@ -44,9 +44,9 @@ class Library {
   /// "Max: evidence-stale; exit 1": each finding of `gate` about an op, and its exit status.
   [[nodiscard]] std::string verdict(std::vector<std::string> options = {}) const;
 
-
   /// The real `run --record` on the CPU, in the library's folder, with these NAME=VALUE set.
-  ProgramResult run(std::vector<std::string> options = {}, std::vector<std::string> variables = {}) const;
+  ProgramResult run(std::vector<std::string> options = {},
+                    std::vector<std::string> variables = {}) const;
   /// `verdict`, on a copy of the evidence that says it is from a GPU.
   [[nodiscard]] std::string verdict_as_if_gpu() const;
   /// Runs a program in the library's folder.

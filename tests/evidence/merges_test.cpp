@@ -51,8 +51,13 @@ class Project : public Library {
 
   void run_cases(Part part, bool fails = false) {
     record({.loads = kLoads,
-            .only = [&](const auto& item) { return part == Part::all || is_declared(item) == (part == Part::declared); },
-            .alter = on(kRow, [&](auto& result) { if (fails) make_wrong(result); })});
+            .only =
+                [&](const auto& item) {
+                  return part == Part::all || is_declared(item) == (part == Part::declared);
+                },
+            .alter = on(kRow, [&](auto& result) {
+              if (fails) make_wrong(result);
+            })});
     if (part != Part::generated && !fails) passed_[sources()].insert(Part::declared);
     if (part != Part::declared) passed_[sources()].insert(Part::generated);
     written_[sources()].insert(newest_record());
@@ -156,7 +161,8 @@ TEST_CASE("whatever is edited, recorded and merged, the gate passes only what on
   }
 }
 
-TEST_CASE("through any edits and records, the gate fails while some seed's failure has not passed") {
+TEST_CASE(
+    "through any edits and records, the gate fails while some seed's failure has not passed") {
   const unsigned seed = GENERATE(1, 2);
   std::mt19937 random(seed);
   const Library library;
@@ -166,7 +172,9 @@ TEST_CASE("through any edits and records, the gate fails while some seed's failu
     if (random() % 2 == 0) library.write("kernels/larger.cuh", fmt::format("// {}\n", step));
     const std::uint64_t values = random() % 3;
     const bool fails = random() % 4 == 0;
-    library.record({.seed = values, .alter = on(kRow, [&](auto& result) { if (fails) make_wrong(result); })});
+    library.record({.seed = values, .alter = on(kRow, [&](auto& result) {
+                                      if (fails) make_wrong(result);
+                                    })});
     failing.erase(values);
     if (fails) failing.insert(values);
     REQUIRE(library.gate({"--op", "Max"}).status == (failing.empty() ? 0 : 1));

@@ -19,8 +19,9 @@ TEST_CASE("--output leaves alone whatever is no report") {
   library.write("case.json", R"({"schema": 1, "op": "Max", "inputs": {}})");
   library.write("sizes.csv", "op,id\n");
   fs::create_symlink("kernels/max.cu", library.path("link.json"));
-  for (const std::string name : {"specs/ops.yaml", "kernels/max.cu", "reports/Max.evidence.json",
-                                 "README.md", "notes.txt", "index.html", "case.json", "sizes.csv", "link.json"}) {
+  for (const std::string name :
+       {"specs/ops.yaml", "kernels/max.cu", "reports/Max.evidence.json", "README.md", "notes.txt",
+        "index.html", "case.json", "sizes.csv", "link.json"}) {
     const std::string before = read_file(library.path(name));
     const ProgramResult result = library.shell({poolcheck_program(), "validate", "--output", name});
     CHECK(result.status == 2);
@@ -33,10 +34,12 @@ TEST_CASE("--output leaves alone whatever is no report") {
 TEST_CASE("every command that saves a report spares a spec") {
   const Proven library;
   const std::string before = read_file(library.path("specs/ops.yaml"));
-  for (const char* command : {"roofline", "gate", "report reports", "compare reports reports", "run",
-                              "init --op Max --lang cpp"}) {
+  for (const char* command : {"roofline", "gate", "report reports", "compare reports reports",
+                              "run", "init --op Max --lang cpp"}) {
     CAPTURE(command);
-    CHECK(library.shell({"sh", "-c", "\"$0\" $1 --output specs/*.yaml", poolcheck_program(), command}).status == 2);
+    CHECK(
+        library.shell({"sh", "-c", "\"$0\" $1 --output specs/*.yaml", poolcheck_program(), command})
+            .status == 2);
     REQUIRE(read_file(library.path("specs/ops.yaml")) == before);
   }
   CHECK(library.shell({poolcheck_program(), "run", "--record", "specs/ops.yaml"}).status == 2);
@@ -64,7 +67,8 @@ TEST_CASE("a saved failing case that was edited is kept") {
   const Library library("runnable");
   if (!fs::exists(build_dir() / "bin/poolcheck-worker")) SKIP("this build runs no kernels");
   const auto run = [&] {
-    return library.shell({poolcheck_program(), "run", "--device", "cpu", "--workload", "short", "--failures", "saved"});
+    return library.shell({poolcheck_program(), "run", "--device", "cpu", "--workload", "short",
+                          "--failures", "saved"});
   };
   REQUIRE(run().status == 1);
   const fs::path file = fs::directory_iterator(library.path("saved"))->path();
@@ -90,7 +94,8 @@ TEST_CASE("past `ulimit -f` the report is printed, and no draft or half a file i
   fs::create_directory(library.path("out"));
   // The limit does not hold for a pipe.
   const ProgramResult result = library.shell(
-      {"bash", "-c", "set -o pipefail; (ulimit -f 1; \"$0\" report reports --output out/r.html) 2>&1 | cat",
+      {"bash", "-c",
+       "set -o pipefail; (ulimit -f 1; \"$0\" report reports --output out/r.html) 2>&1 | cat",
        poolcheck_program()});
   CHECK(result.status == 2);
   CHECK_THAT(result.out, has("cannot write ") && has("File too large") && has("passed: "));
@@ -102,7 +107,8 @@ TEST_CASE("past `ulimit -f` a run that records ends with a message, and leaves n
   library.edit_spec("../kernels/negate.cpp", "torch");
   if (!fs::exists(build_dir() / "bin/poolcheck-worker")) SKIP("this build runs no kernels");
   const ProgramResult result = library.shell(
-      {"bash", "-c", "set -o pipefail; (ulimit -f 1; \"$0\" run --device cpu --record reports) 2>&1 | cat",
+      {"bash", "-c",
+       "set -o pipefail; (ulimit -f 1; \"$0\" run --device cpu --record reports) 2>&1 | cat",
        poolcheck_program()});
   CHECK((result.status == 1 || result.status == 3));
   CHECK_THAT(result.out, has("File too large") || has("ulimit -f"));

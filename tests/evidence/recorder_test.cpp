@@ -9,9 +9,9 @@
 #include "base/files.hpp"
 #include "evidence/evidence.hpp"
 #include "evidence/merge.hpp"
+#include "library.hpp"
 #include "report/saved.hpp"
 #include "report/verdict.hpp"
-#include "library.hpp"
 #include "spec/load.hpp"
 
 namespace poolcheck::test {
@@ -152,7 +152,8 @@ TEST_CASE("evidence in format 1 is read, and its spec and sources are still know
 
 TEST_CASE("a folder gives its evidence, though the run's JSON lies beside it") {
   const Proven library;
-  library.write("reports/run.json", report::render_json(run_of({timed_case("Max", 0, "other", 2)})));
+  library.write("reports/run.json",
+                report::render_json(run_of({timed_case("Max", 0, "other", 2)})));
   const std::string folder = library.path("reports");
   CHECK_THAT(run_poolcheck({"report", folder}).out, has("square") && !has("other"));
   fs::copy(folder, library.path("before"));
@@ -197,7 +198,8 @@ TEST_CASE("real shards merge into the whole run, and their evidence is a CPU's")
   const std::string first = run("first", {"--shard", "1/2"});
   CHECK(results_of({second, first}) == results_of({whole}));
   CHECK_THAT(run_poolcheck({"report", first, second}).out, has(R"(=1+1 <b>|")"));
-  CHECK(read_file(library.path(kMaxEvidence)) == read_file(library.path("whole/Max.evidence.json")));
+  CHECK(read_file(library.path(kMaxEvidence)) ==
+        read_file(library.path("whole/Max.evidence.json")));
   CHECK(library.verdict({"--op", "Max"}) == "Max: evidence-cpu; exit 1");
 
   // The run gave the very cases that the gate asks for: only the device is amiss.

@@ -33,7 +33,8 @@ TEST_CASE("evidence holds every header that the compiler read") {
   const Library library("runnable");
   require_status(library.run({}, {"CPATH=include"}), 0);
   check_each_edit_is_found(library, {"kernels/negate.cpp", "kernels/sign.h", "include/scale.h"});
-  CHECK_THAT(read_file(library.path(kEvidence)), has("-std=c++20") && has(R"("precision_allowed":)"));
+  CHECK_THAT(read_file(library.path(kEvidence)),
+             has("-std=c++20") && has(R"("precision_allowed":)"));
 
   CHECK_THAT(library.run({"--changed"}, {"CPATH=include"}).out, !has("short"));
   library.edit("include/scale.h", "= 1", "= 2");
@@ -44,8 +45,9 @@ TEST_CASE("evidence holds every module that Python imported") {
   const Library library("runnable");
   library.edit_spec("negate.cpp", "negate.py");
   require_status(library.run({}, {"PYTHONPATH=path"}), 0);
-  check_each_edit_is_found(library, {"kernels/negate.py", "kernels/optional.py", "kernels/by_name.py",
-                                     "path/from_pythonpath.py", "lib/late.py"});
+  check_each_edit_is_found(library,
+                           {"kernels/negate.py", "kernels/optional.py", "kernels/by_name.py",
+                            "path/from_pythonpath.py", "lib/late.py"});
   CHECK_THAT(read_file(library.path(kEvidence)), has(R"("packages": {)") && has(R"("torch":")"));
   library.write("kernels/late.py", "ONE = 2\n");
   CHECK_THAT(library.verdict_as_if_gpu(), has("../kernels/late.py is new"));
@@ -68,7 +70,8 @@ TEST_CASE("a reference that imports the kernel is no reference") {
 
 TEST_CASE("a reference that breaks on generated cases fails the run and the gate") {
   const Library library("runnable");
-  library.write("kernels/ref.py", "def run(input):\n    return -input if len(input) in (11, 19) else -inptu\n");
+  library.write("kernels/ref.py",
+                "def run(input):\n    return -input if len(input) in (11, 19) else -inptu\n");
   library.edit_spec("negate.cpp", "negate.cpp, reference: ../kernels/ref.py");
   const ProgramResult result = library.run({}, {"CPATH=include"});
   require_status(result, 1);
@@ -79,8 +82,9 @@ TEST_CASE("a reference that breaks on generated cases fails the run and the gate
 TEST_CASE("a library that was not built again does not pass") {
   const Library library("runnable");
   library.edit_spec("../kernels/negate.cpp", "../negate.so, sources: [../kernels, ../include]");
-  require_status(library.shell({cpp_compiler(), "-shared", "-fPIC", "-Iinclude", "-I", build_dir() / "include",
-                                "kernels/negate.cpp", "-o", "negate.so"}), 0);
+  require_status(library.shell({cpp_compiler(), "-shared", "-fPIC", "-Iinclude", "-I",
+                                build_dir() / "include", "kernels/negate.cpp", "-o", "negate.so"}),
+                 0);
   require_status(library.run(), 0);
   CHECK(library.verdict_as_if_gpu() == kPassed);
   library.edit("kernels/sign.h", "-1", "1");

@@ -182,13 +182,15 @@ TEST_CASE("a new file that would be loaded makes evidence stale, and its neighbo
   library.write("include/cfg/sizes.h", "");
   library.edit("kernels/min.py", "import torch", "import torch\ntry: import fast\nexcept: pass");
   library.record({.loads = {"kernels/larger.cuh", "include/cfg/sizes.h"}});
-  library.record({.op = "Min", .loads = {"lib/tiles.py"}, .used = {.packages = {{"triton", "3.0"}}}});
+  library.record(
+      {.op = "Min", .loads = {"lib/tiles.py"}, .used = {.packages = {{"triton", "3.0"}}}});
   for (const std::string name : {"other.py", "other.h", "tiles.h", "tiles/notes.txt"}) {
     library.write("kernels/" + name, "");
   }
   REQUIRE(library.verdict() == kPassed);
-  const std::string name = GENERATE("kernels/tiles.py", "lib/tiles/__init__.py", "kernels/triton.py",
-                                    "kernels/fast.py", "kernels/sizes.h", "kernels/cfg/sizes.h");
+  const std::string name =
+      GENERATE("kernels/tiles.py", "lib/tiles/__init__.py", "kernels/triton.py", "kernels/fast.py",
+               "kernels/sizes.h", "kernels/cfg/sizes.h");
   library.write(name, "");
   CHECK(library.verdict() == (name.ends_with(".py") ? kMinStale : kMaxStale));
   CHECK_THAT(library.gate({"--format", "json"}).out, has("../" + name + " is new"));
@@ -247,7 +249,8 @@ TEST_CASE("a library that was not built from its sources is not recorded") {
     const std::string source = library.path("kernels/larger.cuh");
     fs::last_write_time(source, fs::last_write_time(source) - std::chrono::hours(1));
   }
-  CHECK_THAT(library.record(), has("error: not recorded: ../kernels/larger.cuh changed after max.so"));
+  CHECK_THAT(library.record(),
+             has("error: not recorded: ../kernels/larger.cuh changed after max.so"));
   CHECK(library.verdict() == kMaxStale);
   library.write("max.so", "built");
   CHECK_THAT(library.record(), has("warning: ") && has("max.so has the same bytes"));

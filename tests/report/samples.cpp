@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-
 #include "base/files.hpp"
 
 namespace poolcheck::test {

@@ -52,7 +52,10 @@ std::string workflow_command(const Annotation& annotation) {
 
 std::string log_line(const Annotation& annotation) {
   const auto& [severity, at, title, message] = annotation;
-  return join({std::string(name(severity)), printable(place_of(at)), printable(title), join(lines(message), " ")}, ": ") + '\n';
+  return join({std::string(name(severity)), printable(place_of(at)), printable(title),
+               join(lines(message), " ")},
+              ": ") +
+         '\n';
 }
 
 /// One edit of a shared file makes many ops stale alike, and they get one annotation.
@@ -63,7 +66,8 @@ std::vector<Annotation> annotate_findings(const Report& report) {
     // A finding that quotes its line belongs on that line.
     const std::string place = found.source_line.empty() ? "" : place_of(found.location);
     const auto [known, is_new] = group_of.try_emplace(
-        fmt::format("{} {} {} {}", name(found.severity), found.code, place, found.message), groups.size());
+        fmt::format("{} {} {} {}", name(found.severity), found.code, place, found.message),
+        groups.size());
     if (is_new) groups.emplace_back();
     groups[known->second].push_back(&found);
   }
@@ -75,8 +79,8 @@ std::vector<Annotation> annotate_findings(const Report& report) {
       all.op = join({all.op, other->op}, ", ");
       if (other->fix != all.fix) label = fmt::format("\nfix, for {}: ", group.front()->op);
     }
-    annotations.push_back({fails(all, report) ? Severity::error : all.severity, all.location, all.code,
-                           join({message_of(all), all.fix}, label)});
+    annotations.push_back({fails(all, report) ? Severity::error : all.severity, all.location,
+                           all.code, join({message_of(all), all.fix}, label)});
   }
   return annotations;
 }
@@ -85,10 +89,13 @@ std::vector<Annotation> annotate(const Report& report) {
   std::vector<Annotation> annotations = annotate_findings(report);
   for (const FailureKind& kind : failure_kinds(report)) {
     for (const CaseResult* result : kind.explained) {
-      annotations.push_back({Severity::error, {}, case_title(*result),
+      annotations.push_back({Severity::error,
+                             {},
+                             case_title(*result),
                              join({case_outcome(*result), explanation(*result)}, "\n")});
     }
-    if (!kind.others.empty()) annotations.push_back({Severity::error, {}, "poolcheck", kind.others});
+    if (!kind.others.empty())
+      annotations.push_back({Severity::error, {}, "poolcheck", kind.others});
   }
   for (const std::string& remark : remarks(report)) {
     annotations.push_back({Severity::note, {}, "poolcheck", remark});
@@ -112,8 +119,11 @@ std::string render_github(const Report& report) {
       continue;
     }
     if (number == kMostShown) {
-      out += workflow_command({severity, {}, "poolcheck",
-                               fmt::format("{} more are in this step's log", total[severity] - number + 1)});
+      out += workflow_command(
+          {severity,
+           {},
+           "poolcheck",
+           fmt::format("{} more are in this step's log", total[severity] - number + 1)});
     }
     out += log_line(annotation);
   }
