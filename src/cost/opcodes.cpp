@@ -280,13 +280,4 @@ std::int64_t local_bytes(const Arithmetic& executed) {
   return bytes_moved_by(executed, "LDL") + bytes_moved_by(executed, "STL");
 }
 
-bool stores_in_bulk(const Arithmetic& executed) {
-  return std::ranges::any_of(executed.opcodes, [](const auto& entry) {
-    const std::string& opcode = entry.first;
-    // The destination comes first: UBLKCP.S.G loads.
-    return opcode.starts_with("UBLKCP.G") || opcode.starts_with("UBLKRED") ||
-           opcode.starts_with("UTMASTG") || opcode.starts_with("UTMAREDG");
-  });
-}
-
 }  // namespace poolcheck::cost

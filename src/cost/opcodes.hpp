@@ -33,7 +33,4 @@ std::int64_t bytes_copied_to_shared(const Arithmetic& executed);
 /// What the executed loads and stores of local memory moved: spilled registers, and stack arrays.
 std::int64_t local_bytes(const Arithmetic& executed);
 
-/// Whether any instruction could have stored to global memory in bulk.
-bool stores_in_bulk(const Arithmetic& executed);
-
 }  // namespace poolcheck::cost

@@ -97,9 +97,10 @@ bool enough_samples(const Timing& timing) {
 double noise_us(const Timing& before, const Timing& after, Sampled how) {
   // Two medians of the same work lie this many standard errors apart once in a hundred times.
   constexpr double kErrors = 2.58;
-  // No spread shows the effect of addresses, nor between runs that of clocks and temperature.
+  // No spread shows the effect of addresses (up to 2% on an H100), nor between runs that of
+  // clocks and temperature.
   const bool in_turns = how == Sampled::in_turns;
-  const double least_share = in_turns ? 0.015 : 0.025;
+  const double least_share = in_turns ? 0.02 : 0.025;
   const double least_us = in_turns ? 3 * kTimerTickUs : 0.25;
   return std::max({kErrors * std::hypot(standard_error(before), standard_error(after)),
                    least_share * std::min(before.median_us, after.median_us), least_us});

@@ -136,7 +136,7 @@ std::vector<RateProbe> rate_probes(int architecture) {
 }
 
 double measure_rate(const RateProbe& probe, unsigned operand) {
-  constexpr double kInstructionsPerRound = 64;
+  constexpr double kInstructionsPerRound = 256;
   const Buffer output = allocate(sizeof(unsigned));
   return kInstructionsPerRound * probe.flops *
          Loop(probe.kernel).rounds_per_second(output.get(), operand);

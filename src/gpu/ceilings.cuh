@@ -13,61 +13,68 @@ __device__ void keep(unsigned* output, const Word (&results)[kCount]) {
   if (mixed == kNever) *output = kNever;
 }
 
-// 64 steps a round, on 8 independent chains of kWords registers, which hide the pipeline's latency.
+// 256 steps a round, on 8 independent chains of kWords registers, which hide the pipeline's
+// latency. Only scalar steps are short enough for the loop's own instructions to matter.
 template <class Word, int kWords, class Step>
 __device__ void run_chains(unsigned* output, unsigned operand, int rounds, Step step) {
   Word chains[8 * kWords];
 #pragma unroll
   for (int i = 0; i < 8 * kWords; ++i) chains[i] = operand * (threadIdx.x + i);
-#pragma unroll 4
-  for (int round = 0; round < rounds; ++round) {
+  constexpr int kUnrolled = kWords == 1 ? 256 : 8;
+#pragma unroll 1
+  for (int round = 0; round < rounds * (256 / kUnrolled); ++round) {
 #pragma unroll
-    for (int i = 0; i < 64; ++i) step(chains + i % 8 * kWords);
+    for (int i = 0; i < kUnrolled; ++i) step(chains + i % 8 * kWords);
   }
   keep(output, chains);
 }
 
 #define CHAINS(name, Word, words, ...)                                              \
   extern "C" __global__ void name(unsigned* output, unsigned operand, int rounds) { \
-    const Word x = operand;                                                         \
+    Word x[6];                                                                      \
+    for (int i = 0; i < 6; ++i) x[i] = operand * (threadIdx.x + i);                 \
     run_chains<Word, words>(output, operand, rounds,                                \
-                            [x](Word* sum) { asm volatile(__VA_ARGS__); });         \
+                            [&x](Word* sum) { asm volatile(__VA_ARGS__); });        \
   }
 #define TWO(kind) kind(sum[0]), kind(sum[1])
+#define OPERANDS(kind) kind(x[0]), kind(x[1]), kind(x[2]), kind(x[3]), kind(x[4]), kind(x[5])
 #define FOUR(kind) TWO(kind), kind(sum[2]), kind(sum[3])
 
 using Long = unsigned long long;
 
-CHAINS(fma_float32, unsigned, 1, "fma.rn.f32 %0, %0, %1, 0f3f000000;" : "+r"(*sum) : "r"(x))
-CHAINS(fma_half, unsigned, 1, "fma.rn.f16x2 %0, %0, %1, %1;" : "+r"(*sum) : "r"(x))
-CHAINS(fma_float64, Long, 1, "fma.rn.f64 %0, %0, %1, %1;" : "+l"(*sum) : "l"(x))
+CHAINS(fma_float32, unsigned, 1, "fma.rn.f32 %0, %0, %1, 0f3f000000;" : "+r"(*sum) : "r"(*x))
+CHAINS(fma_half, unsigned, 1, "fma.rn.f16x2 %0, %0, %1, %1;" : "+r"(*sum) : "r"(*x))
+CHAINS(fma_float64, Long, 1, "fma.rn.f64 %0, %0, %1, %1;" : "+l"(*sum) : "l"(*x))
 
 // A warp's matrix products. Sums are of halves where they can be: GeForce cards do those faster.
 #define MMA(shape, types) "mma.sync.aligned." shape ".row.col." types " "
+#define TWO_SUMS(a, b) "{%0,%1}, {" a "}, {" b "}, {%0,%1};"
+#define FOUR_SUMS "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+// clang-format off
 #if __CUDA_ARCH__ >= 750
-CHAINS(mma_tensor16_k8, unsigned, 2,
-       MMA("m16n8k8", "f16.f16.f16.f16") "{%0,%1}, {%2,%2}, {%2}, {%0,%1};" : TWO("+r") : "r"(x))
-CHAINS(mma_int8_k16, unsigned, 2,
-       MMA("m8n8k16", "s32.s8.s8.s32") "{%0,%1}, {%2}, {%2}, {%0,%1};" : TWO("+r") : "r"(x))
+CHAINS(mma_tensor16_k8, unsigned, 2, MMA("m16n8k8", "f16.f16.f16.f16") TWO_SUMS("%2,%3", "%6")
+       : TWO("+r") : OPERANDS("r"))
+CHAINS(mma_int8_k16, unsigned, 2, MMA("m8n8k16", "s32.s8.s8.s32") TWO_SUMS("%2", "%6")
+       : TWO("+r") : OPERANDS("r"))
 #endif
 #if __CUDA_ARCH__ >= 800
-#define FOUR_SUMS "{%0,%1,%2,%3}, {%4,%4,%4,%4}, {%4,%4}, {%0,%1,%2,%3};"
-CHAINS(mma_tensor16, unsigned, 2,
-       MMA("m16n8k16",
-           "f16.f16.f16.f16") "{%0,%1}, {%2,%2,%2,%2}, {%2,%2}, {%0,%1};" : TWO("+r") : "r"(x))
-CHAINS(mma_tf32, unsigned, 4, MMA("m16n8k8", "f32.tf32.tf32.f32") FOUR_SUMS : FOUR("+r") : "r"(x))
-CHAINS(mma_int8, unsigned, 4, MMA("m16n8k32", "s32.s8.s8.s32") FOUR_SUMS : FOUR("+r") : "r"(x))
-CHAINS(mma_float64_m8, Long, 2,
-       MMA("m8n8k4", "f64.f64.f64.f64") "{%0,%1}, {%2}, {%2}, {%0,%1};" : TWO("+l") : "l"(x))
+CHAINS(mma_tensor16, unsigned, 2, MMA("m16n8k16", "f16.f16.f16.f16") TWO_SUMS("%2,%3,%4,%5", "%6,%7")
+       : TWO("+r") : OPERANDS("r"))
+CHAINS(mma_tf32, unsigned, 4, MMA("m16n8k8", "f32.tf32.tf32.f32") FOUR_SUMS
+       : FOUR("+r") : OPERANDS("r"))
+CHAINS(mma_int8, unsigned, 4, MMA("m16n8k32", "s32.s8.s8.s32") FOUR_SUMS
+       : FOUR("+r") : OPERANDS("r"))
+CHAINS(mma_float64_m8, Long, 2, MMA("m8n8k4", "f64.f64.f64.f64") TWO_SUMS("%2", "%6")
+       : TWO("+l") : OPERANDS("l"))
 #endif
 #if __CUDA_ARCH__ == 890 || __CUDA_ARCH__ >= 1200
-CHAINS(mma_fp8, unsigned, 2,
-       MMA("m16n8k32",
-           "f16.e4m3.e4m3.f16") "{%0,%1}, {%2,%2,%2,%2}, {%2,%2}, {%0,%1};" : TWO("+r") : "r"(x))
+CHAINS(mma_fp8, unsigned, 2, MMA("m16n8k32", "f16.e4m3.e4m3.f16") TWO_SUMS("%2,%3,%4,%5", "%6,%7")
+       : TWO("+r") : OPERANDS("r"))
 #endif
-
 #if __CUDA_ARCH__ == 900
-CHAINS(mma_float64, Long, 4, MMA("m16n8k8", "f64.f64.f64.f64") FOUR_SUMS : FOUR("+l") : "l"(x))
+CHAINS(mma_float64, Long, 4, MMA("m16n8k8", "f64.f64.f64.f64") FOUR_SUMS
+       : FOUR("+l") : OPERANDS("l"))
+// clang-format on
 
 // A warpgroup's products of 64 x 128 x 32 bytes: A from registers, B from shared memory.
 template <class Step>
@@ -79,10 +86,11 @@ __device__ void run_warpgroup(unsigned* output, unsigned operand, int rounds, St
   // In units of 16 bytes: the address, then the steps between 8 x 16 byte blocks along K and N.
   const Long descriptor = (__cvta_generic_to_shared(tile) & 0x3ffff) >> 4 | 8 << 16 | 16ULL << 32;
   unsigned sums[64] = {};
-  for (int round = 0; round < rounds; ++round) {
+#pragma unroll 1
+  for (int round = 0; round < rounds * (256 / 8); ++round) {
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 #pragma unroll
-    for (int i = 0; i < 64; ++i) step(sums, descriptor);
+    for (int i = 0; i < 8; ++i) step(sums, descriptor);
     asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" ::: "memory");
   }
   keep(output, sums);
@@ -116,6 +124,7 @@ WARPGROUP(wgmma_int8, "m64n128k32.s32.s8.s8", "1")
 extern "C" __global__ void read_l2(uint4* buffer, unsigned mask, int rounds) {
   unsigned mixed[1] = {};
   unsigned at = blockIdx.x * blockDim.x * 8 * rounds + threadIdx.x;
+#pragma unroll 1
   for (int round = 0; round < rounds; ++round) {
 #pragma unroll
     for (int i = 0; i < 8; ++i, at += blockDim.x) {

@@ -9,14 +9,12 @@
 #include "gpu/activity.hpp"
 #include "gpu/disassembly.hpp"
 #include "gpu/instructions.hpp"
+#include "gpu/range_profiler.hpp"
 #include "gpu/session.hpp"
 #include "gpu/traffic.hpp"
 
 namespace poolcheck::gpu {
 namespace {
-
-// Counting launch by launch costs a few milliseconds for each.
-constexpr std::size_t kMostLaunchesApart = 128;
 
 class CallCounter {
  public:
@@ -34,7 +32,7 @@ class CallCounter {
       code_.disassemble_ahead(record.name());
     }
     // Kernels on two streams may wait for each other, and so must be left to run together.
-    in_sequence_ = streams.size() == 1 && !in_graph && kernels_.size() <= kMostLaunchesApart;
+    in_sequence_ = streams.size() == 1 && !in_graph && kernels_.size() <= kMostKernelsApart;
   }
 
   cost::Counters read() && {
@@ -42,14 +40,10 @@ class CallCounter {
     counters_.why_no_traffic = access.why_no_traffic;
     counters_.why_no_arithmetic = access.why_no_arithmetic;
     if (access.why_no_traffic.empty()) {
-      counters_.why_no_traffic = failure_of([&] { counters_.traffic = count_traffic(work_); });
+      counters_.why_no_traffic = failure_of([&] { count_bytes(access.idle_read); });
     }
     if (access.why_no_arithmetic.empty()) {
       counters_.why_no_arithmetic = failure_of([&] { count_arithmetic(); });
-    }
-    if (counters_.traffic) {
-      counters_.why_no_traffic = failure_of([&] { complete_traffic(access.idle_read); });
-      if (!counters_.why_no_traffic.empty()) counters_.traffic.reset();
     }
     require_known_opcodes();
     if (!counters_.arithmetic) failure_of([&] { list_arithmetic(); });
@@ -58,24 +52,23 @@ class CallCounter {
   }
 
  private:
-  void count_arithmetic() {
-    InstructionCounts counts = count_instructions(work_, code_, kernels_, in_sequence_);
-    may_store_in_bulk_ = cost::stores_in_bulk(counts.total);
-    counters_.arithmetic = std::move(counts.total);
-    flops_ = std::move(counts.flops);
+  void count_bytes(std::int64_t idle_read) {
+    const CountedTraffic counted = count_traffic(work_);
+    reduced_in_bulk_ = counted.reduced_in_bulk;
+    cost::Traffic& traffic = counters_.traffic.emplace(counted);
+    for (const Record& record : records_) traffic.copied += record.stored_bytes;
+    traffic.written += traffic.copied;
+    traffic.idle_read = idle_read;
   }
 
-  /// Adds what `count_traffic` leaves out.
-  void complete_traffic(std::int64_t idle_read) {
-    cost::Traffic& traffic = *counters_.traffic;
-    const BulkStores bulk = may_store_in_bulk_ ? count_bulk_stores(work_) : BulkStores{};
-    for (const Record& record : records_) traffic.copied += record.stored_bytes;
-    traffic.written += traffic.copied + bulk.stored + bulk.reduced;
-    traffic.idle_read = idle_read;
-    if (auto& arithmetic = counters_.arithmetic) {
-      traffic.requested += cost::bytes_copied_to_shared(*arithmetic);
-      cost::count_bulk_reductions(*arithmetic, bulk.reduced);
+  void count_arithmetic() {
+    InstructionCounts counts = count_instructions(work_, code_, kernels_, in_sequence_);
+    if (counters_.traffic) {
+      counters_.traffic->requested += cost::bytes_copied_to_shared(counts.total);
+      cost::count_bulk_reductions(counts.total, reduced_in_bulk_);
     }
+    counters_.arithmetic = std::move(counts.total);
+    flops_ = std::move(counts.flops);
   }
 
   void require_known_opcodes() {
@@ -93,19 +86,18 @@ class CallCounter {
     counters_.listed_kind = cost::main_kind(listed);
   }
 
-  std::vector<cost::Traffic> traffic_by_kernel() {
+  std::vector<CountedTraffic> traffic_by_kernel() {
     if (!counters_.traffic) return {};
-    if (records_.size() == 1) return {*counters_.traffic};
-    std::vector<cost::Traffic> each;
+    if (records_.size() == 1) return {{*counters_.traffic}};
+    std::vector<CountedTraffic> each;
     if (in_sequence_) {
-      failure_of(
-          [&] { each = count_traffic_by_kernel(work_, kernels_.size(), may_store_in_bulk_); });
+      failure_of([&] { each = count_traffic_by_kernel(work_, kernels_.size()); });
     }
     return each;
   }
 
   void share_among_launches() {
-    const std::vector<cost::Traffic> traffic = traffic_by_kernel();
+    const std::vector<CountedTraffic> traffic = traffic_by_kernel();
     std::size_t kernel = 0;
     for (const Record& record : records_) {
       cost::LaunchCounts& counts =
@@ -130,7 +122,7 @@ class CallCounter {
   std::vector<Record> records_;
   std::vector<std::string> kernels_;  ///< Of each launch of a kernel.
   bool in_sequence_ = false;
-  bool may_store_in_bulk_ = true;
+  std::int64_t reduced_in_bulk_ = 0;
   std::vector<std::optional<std::int64_t>> flops_;
   cost::Counters counters_;
 };

@@ -1,19 +1,17 @@
 #include "gpu/instructions.hpp"
 
-#include <cupti_driver_cbid.h>
 #include <cupti_sass_metrics.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <list>
 #include <set>
 #include <span>
-#include <thread>
 #include <utility>
 
+#include "cost/launches.hpp"
 #include "cost/opcodes.hpp"
 #include "gpu/device.hpp"
+#include "gpu/launch_watch.hpp"
 #include "gpu/profiler.hpp"
 #include "gpu/status.hpp"
 
@@ -59,7 +57,6 @@ class Patching {
 
   /// Of the functions that ran since the last time.
   [[nodiscard]] Counts take() const {
-    synchronize();
     POOLCHECK_PARAMS(CUpti_SassMetricsGetDataProperties_Params, size);
     size.ctx = context_;
     POOLCHECK_CALL(cuptiSassMetricsGetDataProperties, &size);
@@ -95,53 +92,37 @@ class Patching {
 
 /// One part for each launch if `apart`; else a single part.
 std::vector<Counts> run_patched(const Work& work, bool apart) {
-  constexpr auto kLaunches = std::to_array<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>>({
-      {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel},
-      {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz},
-      {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx},
-      {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz},
-      {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel},
-  });
   const Patching patching;
   std::vector<Counts> parts;
   const auto take = [&] {
     if (Counts counts = patching.take(); !counts.empty()) parts.push_back(std::move(counts));
   };
-  std::exception_ptr error;
-  const auto after_launch = [&, thread = std::this_thread::get_id()](const void* data) {
-    if (static_cast<const CUpti_CallbackData*>(data)->callbackSite != CUPTI_API_EXIT) return;
-    try {
-      if (std::this_thread::get_id() == thread) take();
-    } catch (const Error&) {
-      error = std::current_exception();
-    }
-  };
-  std::list<Listener> listeners;
-  for (const auto& [domain, event] : kLaunches) {
-    if (apart) listeners.emplace_back(domain, event, after_launch);
+  if (apart) {
+    watch_launches(work.call, [] {}, take);
+  } else {
+    work.call();
   }
-  work.call();
-  if (error) std::rethrow_exception(error);
+  synchronize();
   take();
   return parts;
 }
 
 /// Of a kernel with a function that is not inlined, CUPTI patches that function alone, and gives
-/// its counts the kernel's name.
-void require_whole(std::span<const Counts> parts, std::span<const std::string> kernels) {
-  const auto refusal = [](const std::string& kernel) {
-    return Error(fmt::format(
-        "CUPTI did not count the instructions of {}; inlining its functions may help", kernel));
-  };
-  std::set<std::string> counted;
-  for (const Counts& part : parts) {
-    for (const auto& [where, executed] : part) {
-      if (!executed.contains(0)) throw refusal(where.second);
-      counted.insert(where.second);
-    }
+/// its counts the kernel's name. Such a kernel is passed over if its code holds no FLOP at all.
+void require_whole(std::span<Counts> parts, const LaunchedCode& code,
+                   std::span<const std::string> kernels) {
+  std::set<std::string> uncounted(kernels.begin(), kernels.end());
+  for (Counts& part : parts) {
+    std::erase_if(part, [](const auto& entry) { return !entry.second.contains(0); });
+    for (const auto& [where, executed] : part) uncounted.erase(where.second);
   }
-  for (const std::string& kernel : kernels) {
-    if (!counted.contains(kernel)) throw refusal(kernel);
+  for (const std::string& kernel : uncounted) {
+    cost::Arithmetic listed;
+    cost::tally_each_once(listed, code.disassemble(kernel).listing);
+    if (listed.flops == 0 && listed.unknown_opcodes.empty()) continue;
+    throw Error(
+        fmt::format("CUPTI did not count the instructions of {}; inlining its functions may help",
+                    cost::readable_name(kernel)));
   }
 }
 
@@ -173,8 +154,8 @@ InstructionCounts count_instructions(const Work& work, const LaunchedCode& code,
   synchronize();
   // CUPTI sums over the launches of a function, unless the counts are taken after each.
   const bool repeats = std::set(kernels.begin(), kernels.end()).size() < kernels.size();
-  const std::vector<Counts> parts = run_patched(work, repeats && in_sequence);
-  require_whole(parts, kernels);
+  std::vector<Counts> parts = run_patched(work, repeats && in_sequence);
+  require_whole(parts, code, kernels);
 
   InstructionCounts result;
   std::map<Counts::key_type, Function> functions;
@@ -190,7 +171,7 @@ InstructionCounts count_instructions(const Work& work, const LaunchedCode& code,
   for (const std::string& kernel : kernels) {
     const auto& flops = flops_by_name[kernel];
     const bool one_each = std::cmp_equal(flops.size(), std::ranges::count(kernels, kernel));
-    result.flops.push_back(one_each ? flops[seen[kernel]++] : std::nullopt);
+    result.flops.push_back(flops.empty() ? 0 : one_each ? flops[seen[kernel]++] : std::nullopt);
   }
   return result;
 }

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "gpu/device.hpp"
+#include "gpu/launch_watch.hpp"
 #include "gpu/probes.hpp"
 #include "gpu/profiler.hpp"
 #include "gpu/status.hpp"
@@ -41,109 +42,121 @@ CUpti_Profiler_Host_Object* start_host() {
   return start.pHostObject;
 }
 
-/// A host object keeps the metrics that it was given, so each set needs its own. The first set
-/// takes over the one that listed the chip's counters.
-CUpti_Profiler_Host_Object*& unused_host() {
-  static CUpti_Profiler_Host_Object* host = start_host();
-  return host;
+CUpti_Profiler_Host_Object* host() {
+  static CUpti_Profiler_Host_Object* const instance = start_host();
+  return instance;
 }
 
 std::set<std::string_view> list_counters() {
   POOLCHECK_PARAMS(CUpti_Profiler_Host_GetBaseMetrics_Params, list);
-  list.pHostObject = unused_host();
+  list.pHostObject = host();
   list.metricType = CUPTI_METRIC_TYPE_COUNTER;
   POOLCHECK_CALL(cuptiProfilerHostGetBaseMetrics, &list);
   return {list.ppMetricNames, list.ppMetricNames + list.numMetrics};
 }
 
-/// What to read, and over which ranges.
-struct Request {
-  std::vector<const char*>& names;
-  const Image& config;
-  bool each_kernel = false;  ///< Else one range for the whole call.
-  std::size_t most_ranges = 1;
-};
-
-/// Holds the GPU's counters while it lives.
+/// Holds the GPU's counters while it lives. It reads one set of metrics.
 class RangeProfiler {
  public:
-  RangeProfiler() {
-    POOLCHECK_PARAMS(CUpti_RangeProfiler_Enable_Params, enable);
-    enable.ctx = profiler_target().context;
-    POOLCHECK_CALL(cuptiRangeProfilerEnable, &enable);
-    object_ = enable.pRangeProfilerObject;
-  }
-  RangeProfiler(const RangeProfiler&) = delete;
-  RangeProfiler& operator=(const RangeProfiler&) = delete;
-  ~RangeProfiler() {
-    POOLCHECK_PARAMS(CUpti_RangeProfiler_Disable_Params, disable);
-    disable.pRangeProfilerObject = object_;
-    cuptiRangeProfilerDisable(&disable);
+  RangeProfiler(std::vector<const char*>& names, const Image& config, std::size_t most_ranges)
+      : object_(enable(), disable), config_(config), most_ranges_(most_ranges) {
+    POOLCHECK_PARAMS(CUpti_RangeProfiler_GetCounterDataSize_Params, size);
+    size.pRangeProfilerObject = object_.get();
+    size.pMetricNames = names.data();
+    size.numMetrics = names.size();
+    size.maxNumOfRanges = most_ranges;
+    size.maxNumRangeTreeNodes = static_cast<std::uint32_t>(most_ranges);
+    POOLCHECK_CALL(cuptiRangeProfilerGetCounterDataSize, &size);
+    data_.resize(size.counterDataSize);
   }
 
-  /// Runs as many passes as the schedule needs, and gives the raw counters.
-  const Image& collect(const Request& request, const Work& work) {
-    configure(request);
-    while (!run_pass(work, request.each_kernel)) {
+  [[nodiscard]] std::size_t most_ranges() const { return most_ranges_; }
+
+  /// Runs as many passes as the metrics need, and gives the raw counters.
+  const Image& collect(const Work& work, bool each_kernel) {
+    configure();
+    while (!run_pass(work, each_kernel)) {
     }
     POOLCHECK_PARAMS(CUpti_RangeProfiler_DecodeData_Params, decode);
-    decode.pRangeProfilerObject = object_;
+    decode.pRangeProfilerObject = object_.get();
     POOLCHECK_CALL(cuptiRangeProfilerDecodeData, &decode);
     if (decode.numOfRangeDropped > 0) throw Error("CUPTI dropped the memory counters");
     return data_;
   }
 
  private:
-  void configure(const Request& request) {
-    POOLCHECK_PARAMS(CUpti_RangeProfiler_GetCounterDataSize_Params, size);
-    size.pRangeProfilerObject = object_;
-    size.pMetricNames = request.names.data();
-    size.numMetrics = request.names.size();
-    size.maxNumOfRanges = request.most_ranges;
-    size.maxNumRangeTreeNodes = static_cast<std::uint32_t>(request.most_ranges);
-    POOLCHECK_CALL(cuptiRangeProfilerGetCounterDataSize, &size);
-    data_.resize(size.counterDataSize);
+  static CUpti_RangeProfiler_Object* enable() {
+    POOLCHECK_PARAMS(CUpti_RangeProfiler_Enable_Params, enable);
+    enable.ctx = profiler_target().context;
+    POOLCHECK_CALL(cuptiRangeProfilerEnable, &enable);
+    return enable.pRangeProfilerObject;
+  }
 
+  static void disable(CUpti_RangeProfiler_Object* object) {
+    POOLCHECK_PARAMS(CUpti_RangeProfiler_Disable_Params, disable);
+    disable.pRangeProfilerObject = object;
+    cuptiRangeProfilerDisable(&disable);
+  }
+
+  void configure() {
     POOLCHECK_PARAMS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params, image);
-    image.pRangeProfilerObject = object_;
+    image.pRangeProfilerObject = object_.get();
     image.counterDataSize = data_.size();
     image.pCounterData = data_.data();
     POOLCHECK_CALL(cuptiRangeProfilerCounterDataImageInitialize, &image);
 
     POOLCHECK_PARAMS(CUpti_RangeProfiler_SetConfig_Params, config);
-    config.pRangeProfilerObject = object_;
-    config.configSize = request.config.size();
-    config.pConfig = request.config.data();
+    config.pRangeProfilerObject = object_.get();
+    config.configSize = config_.size();
+    config.pConfig = config_.data();
     config.counterDataImageSize = data_.size();
     config.pCounterDataImage = data_.data();
-    config.range = request.each_kernel ? CUPTI_AutoRange : CUPTI_UserRange;
+    config.range = CUPTI_UserRange;
     config.replayMode = CUPTI_UserReplay;
-    config.maxRangesPerPass = request.most_ranges;
+    config.maxRangesPerPass = most_ranges_;
     config.numNestingLevels = config.minNestingLevel = config.targetNestingLevel = 1;
     POOLCHECK_CALL(cuptiRangeProfilerSetConfig, &config);
+  }
+
+  /// Ranges of one name would be taken for one.
+  void open_range(std::size_t number) {
+    const std::string name = std::to_string(number);
+    POOLCHECK_PARAMS(CUpti_RangeProfiler_PushRange_Params, push);
+    push.pRangeProfilerObject = object_.get();
+    push.pRangeName = name.c_str();
+    POOLCHECK_CALL(cuptiRangeProfilerPushRange, &push);
+  }
+
+  void close_range() {
+    POOLCHECK_PARAMS(CUpti_RangeProfiler_PopRange_Params, pop);
+    pop.pRangeProfilerObject = object_.get();
+    POOLCHECK_CALL(cuptiRangeProfilerPopRange, &pop);
   }
 
   /// True after the last pass.
   bool run_pass(const Work& work, bool each_kernel) {
     prepare_cold(work);
     POOLCHECK_PARAMS(CUpti_RangeProfiler_Start_Params, start);
-    POOLCHECK_PARAMS(CUpti_RangeProfiler_PushRange_Params, push);
-    POOLCHECK_PARAMS(CUpti_RangeProfiler_PopRange_Params, pop);
     POOLCHECK_PARAMS(CUpti_RangeProfiler_Stop_Params, stop);
-    start.pRangeProfilerObject = push.pRangeProfilerObject = object_;
-    pop.pRangeProfilerObject = stop.pRangeProfilerObject = object_;
-    push.pRangeName = "call";
+    start.pRangeProfilerObject = stop.pRangeProfilerObject = object_.get();
     POOLCHECK_CALL(cuptiRangeProfilerStart, &start);
-    if (!each_kernel) POOLCHECK_CALL(cuptiRangeProfilerPushRange, &push);
-    work.call();
-    // Keeps side streams inside the range.
-    synchronize();
-    if (!each_kernel) POOLCHECK_CALL(cuptiRangeProfilerPopRange, &pop);
+    if (each_kernel) {
+      std::size_t launched = 0;
+      watch_launches(work.call, [&] { open_range(launched++); }, [&] { close_range(); });
+    } else {
+      open_range(0);
+      work.call();
+      // Keeps side streams inside the range.
+      synchronize();
+      close_range();
+    }
     POOLCHECK_CALL(cuptiRangeProfilerStop, &stop);
     return stop.isAllPassSubmitted != 0;
   }
 
-  CUpti_RangeProfiler_Object* object_ = nullptr;
+  std::unique_ptr<CUpti_RangeProfiler_Object, decltype(&disable)> object_;
+  const Image& config_;
+  std::size_t most_ranges_;
   Image data_;
 };
 
@@ -170,46 +183,44 @@ bool chip_has(std::string_view metric) {
   return counters.contains(metric.substr(0, metric.find('.')));
 }
 
-MetricSet::MetricSet(std::vector<const char*> names)
-    : names_(std::move(names)), host_(std::exchange(unused_host(), nullptr)) {
-  if (host_ == nullptr) host_ = start_host();
+MetricSet::MetricSet(std::vector<const char*> names) : names_(std::move(names)) {
   // In one call: added one at a time, every SASS metric silently gets the first one's value.
   POOLCHECK_PARAMS(CUpti_Profiler_Host_ConfigAddMetrics_Params, add);
-  add.pHostObject = host_;
+  add.pHostObject = host();
   add.ppMetricNames = names_.data();
   add.numMetrics = names_.size();
   POOLCHECK_CALL(cuptiProfilerHostConfigAddMetrics, &add);
 
   POOLCHECK_PARAMS(CUpti_Profiler_Host_GetConfigImageSize_Params, size);
-  size.pHostObject = host_;
+  size.pHostObject = host();
   POOLCHECK_CALL(cuptiProfilerHostGetConfigImageSize, &size);
   config_.resize(size.configImageSize);
   POOLCHECK_PARAMS(CUpti_Profiler_Host_GetConfigImage_Params, image);
-  image.pHostObject = host_;
+  image.pHostObject = host();
   image.configImageSize = config_.size();
   image.pConfigImage = config_.data();
   POOLCHECK_CALL(cuptiProfilerHostGetConfigImage, &image);
 }
 
 MetricSet::Values MetricSet::read(const Work& work) {
-  std::vector<Values> ranges = collect(work, /*each_kernel=*/false, 1);
+  std::vector<Values> ranges = collect(work, /*each_kernel=*/false);
   if (ranges.empty()) throw Error("CUPTI gave no counters for the call");
   return std::move(ranges.front());
 }
 
 std::vector<MetricSet::Values> MetricSet::read_each_kernel(const Work& work, std::size_t kernels) {
-  // Room for one more shows whether there are more.
-  std::vector<Values> ranges = collect(work, /*each_kernel=*/true, kernels + 1);
+  std::vector<Values> ranges = collect(work, /*each_kernel=*/true);
   if (ranges.size() != kernels) ranges.clear();
   return ranges;
 }
 
-std::vector<MetricSet::Values> MetricSet::collect(const Work& work, bool each_kernel,
-                                                  std::size_t most_ranges) {
+std::vector<MetricSet::Values> MetricSet::collect(const Work& work, bool each_kernel) {
   // Owned here meanwhile, so that one which an exception leaves in mid-pass is not used again.
   std::unique_ptr<RangeProfiler> profiler = std::move(kept().profiler);
-  if (!profiler) profiler = std::make_unique<RangeProfiler>();
-  const Image& data = profiler->collect({names_, config_, each_kernel, most_ranges}, work);
+  const std::size_t most_ranges = each_kernel ? kMostKernelsApart : 1;
+  if (profiler && profiler->most_ranges() < most_ranges) profiler.reset();
+  if (!profiler) profiler = std::make_unique<RangeProfiler>(names_, config_, most_ranges);
+  const Image& data = profiler->collect(work, each_kernel);
 
   POOLCHECK_PARAMS(CUpti_RangeProfiler_GetCounterDataInfo_Params, found);
   found.pCounterDataImage = data.data();
@@ -220,7 +231,7 @@ std::vector<MetricSet::Values> MetricSet::collect(const Work& work, bool each_ke
   for (std::size_t range = 0; range < ranges.size(); ++range) {
     std::vector<double> values(names_.size());
     POOLCHECK_PARAMS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, evaluate);
-    evaluate.pHostObject = host_;
+    evaluate.pHostObject = host();
     evaluate.pCounterDataImage = data.data();
     evaluate.counterDataImageSize = data.size();
     evaluate.rangeIndex = range;

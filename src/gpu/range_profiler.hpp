@@ -7,14 +7,16 @@
 
 #include "gpu/measure.hpp"
 
-struct CUpti_Profiler_Host_Object;
-
 namespace poolcheck::gpu {
+
+// Counting kernel by kernel costs a few milliseconds for each.
+inline constexpr std::size_t kMostKernelsApart = 128;
 
 /// Whether this chip has the counter behind a metric such as `dram__bytes_read.sum`.
 bool chip_has(std::string_view metric);
 
 /// Some metrics, and the passes in which CUPTI reads them. Making one takes up to 0.7 s.
+/// A process can have only one: a profiler goes on reading the metrics that it read first.
 class MetricSet {
  public:
   explicit MetricSet(std::vector<const char*> names);
@@ -28,10 +30,9 @@ class MetricSet {
   std::vector<Values> read_each_kernel(const Work& work, std::size_t kernels);
 
  private:
-  std::vector<Values> collect(const Work& work, bool each_kernel, std::size_t most_ranges);
+  std::vector<Values> collect(const Work& work, bool each_kernel);
 
   std::vector<const char*> names_;
-  CUpti_Profiler_Host_Object* host_;
   std::vector<std::uint8_t> config_;
 };
 

@@ -1,5 +1,7 @@
 #include "gpu/session.hpp"
 
+#include <cupti_version.h>
+
 #include "gpu/activity.hpp"
 #include "gpu/disassembly.hpp"
 #include "gpu/graphs.hpp"
@@ -20,9 +22,19 @@ Session& session() {
   return instance;
 }
 
+/// A Python kernel's process has the CUPTI of its PyTorch, which may lack functions that are used.
+std::string why_too_old() {
+  constexpr std::uint32_t kApiOfCuda128 = 26;
+  std::uint32_t version = 0;
+  cuptiGetVersion(&version);
+  if (version >= kApiOfCuda128) return "";
+  return "this PyTorch's CUPTI is older than CUDA 12.8: use a cu128 or later wheel";
+}
+
 CounterAccess try_counters() {
   CounterAccess access;
   std::string refusal = session().level == cost::Level::time ? "--measure time" : session().refusal;
+  if (refusal.empty()) refusal = why_too_old();
   if (refusal.empty()) refusal = why_no_times();
   if (refusal.empty()) {
     refusal = failure_of([&] {

@@ -13,21 +13,16 @@ class MissingCounter : public Error {
   using Error::Error;
 };
 
-/// Replays the work under CUPTI's range profiler, each pass from a cold L2. `written` lacks the
-/// bytes of bulk stores, and of copies and memsets, which no instruction counter sees. `requested`
-/// lacks those of cp.async, whose own counter gives numbers that change from run to run.
-cost::Traffic count_traffic(const Work& work);
-
-struct BulkStores {
-  std::int64_t stored = 0;
-  std::int64_t reduced = 0;
+struct CountedTraffic : cost::Traffic {
+  std::int64_t reduced_in_bulk = 0;  ///< A part of `written`.
 };
 
-/// They take a pass of their own, which few kernels need.
-BulkStores count_bulk_stores(const Work& work);
+/// Replays the work under CUPTI's range profiler, each pass from a cold L2. `written` lacks the
+/// bytes of copies and memsets, which no instruction counter sees. `requested` lacks those of
+/// cp.async, whose own counter gives numbers that change from run to run.
+CountedTraffic count_traffic(const Work& work);
 
 /// For each kernel that the work launches. Empty unless CUPTI saw just this many.
-std::vector<cost::Traffic> count_traffic_by_kernel(const Work& work, std::size_t kernels,
-                                                   bool with_bulk_stores);
+std::vector<CountedTraffic> count_traffic_by_kernel(const Work& work, std::size_t kernels);
 
 }  // namespace poolcheck::gpu

@@ -168,7 +168,6 @@ TEST_CASE("the ceiling is that of the instructions that do the work") {
 TEST_CASE("a bulk reduction's FLOPs follow from its bytes, if its type is known") {
   const std::string floats = "UBLKRED.G.S.ADD.F32.RN [UR6], [UR4], UR5\n";
   Arithmetic total = run_once(numbered(floats));
-  CHECK(stores_in_bulk(total));
   count_bulk_reductions(total, 1024);
   CHECK(total.flops_by_class == Classes{{"add", 256}});
   CHECK((total.unknown_opcodes.empty() && total.other_by_class.empty()));
@@ -176,7 +175,6 @@ TEST_CASE("a bulk reduction's FLOPs follow from its bytes, if its type is known"
   Arithmetic mixed = run_once(numbered(floats + "UBLKRED.G.S.ADD [UR6], [UR4], UR5"));
   count_bulk_reductions(mixed, 1024);
   CHECK(mixed.unknown_opcodes == std::vector<std::string>{"UBLKRED.G.S.ADD.F32.RN"});
-  CHECK_FALSE(stores_in_bulk(run_once(numbered("UBLKCP.S.G [UR6], [UR4], UR5"))));
 }
 
 TEST_CASE("an unknown opcode is reported") {

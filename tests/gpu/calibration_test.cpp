@@ -63,9 +63,8 @@ class Bench {
   static cost::Counters count(const std::function<void()>& call) {
     call();
     cost::Counters counters = read_counters({call});
-    REQUIRE(counters.why_no_traffic.empty());
-    CAPTURE(counters.why_no_arithmetic);
-    REQUIRE(counters.arithmetic);
+    CAPTURE(counters.why_no_traffic, counters.why_no_arithmetic);
+    REQUIRE((counters.traffic && counters.arithmetic));
     return counters;
   }
 
@@ -293,7 +292,7 @@ TEST_CASE_METHOD(Bench, "each ceiling's loop executes the FLOPs that it is credi
     const Kernel loop(ceiling_source(architecture), probe.kernel);
     const auto executed = count([&] { loop.launch({{1}, {128}}, nullptr, output.get(), 0U, 5); });
     CHECK(executed.arithmetic->flops_by_kind ==
-          std::map<cost::ArithmeticKind, std::int64_t>{{probe.kind, 128 * 5 * 64 * probe.flops}});
+          std::map<cost::ArithmeticKind, std::int64_t>{{probe.kind, 128 * 5 * 256 * probe.flops}});
     CHECK(device_ceilings().rate(probe.kind));
   }
 }
