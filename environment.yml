@@ -1,5 +1,6 @@
 # Everything poolcheck may need, pinned. scripts/setup.sh installs the groups that this machine lacks:
-# the word after each package is its group.
+# the word after each package is its group. It lowers the version of the cuda group to suit the
+# driver and the installed PyTorch.
 name: poolcheck
 channels:
   - conda-forge
@@ -16,6 +17,8 @@ dependencies:
   - gxx=13.4.0                       # compiler
   - python=3.11                      # torch
   - pytorch=2.10.0=cpu_generic_*     # torch
+  - pytest=9.1.1                     # torch
+  - pytest-xdist=3.8.0               # torch
   - pyyaml=6.0.3                     # torch
   - cuda-version=13.1                # cuda
   - cuda-cudart-dev=13.1             # cuda

@@ -1,21 +1,39 @@
 # Defines poolcheck_libtorch from the PyTorch of the first Python that has a supported one, or from
 # -DTORCH_ROOT. PyTorch's own CMake package is not used: it enables the CUDA language, which
 # poolcheck does not need, and sets flags for the whole project.
+function(poolcheck_torch_of result python)
+  # pip hides the environment's packages from a build by setting PYTHONPATH, which -E ignores.
+  foreach(flag -B -E)
+    execute_process(COMMAND ${python} ${flag} ${PROJECT_SOURCE_DIR}/scripts/find_torch.py
+                    OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+    if(folder)
+      break()
+    endif()
+  endforeach()
+  set(${result} "${folder}" PARENT_SCOPE)
+endfunction()
+
 function(poolcheck_python_has_torch result python)
-  execute_process(COMMAND ${python} ${PROJECT_SOURCE_DIR}/scripts/find_torch.py
-                  OUTPUT_QUIET ERROR_QUIET RESULT_VARIABLE status)
-  if(NOT status EQUAL 0)
+  poolcheck_torch_of(folder ${python})
+  if(NOT folder)
     set(${result} FALSE PARENT_SCOPE)
   endif()
 endfunction()
 
-find_program(POOLCHECK_PYTHON python3 VALIDATOR poolcheck_python_has_torch)
+if(SKBUILD)
+  # The environment that pip installs into, and no other.
+  find_program(POOLCHECK_PYTHON NAMES ${Python_EXECUTABLE} python3 NO_DEFAULT_PATH
+               PATHS $ENV{VIRTUAL_ENV}/bin VALIDATOR poolcheck_python_has_torch)
+  set(remedy "Install it into this environment first")
+else()
+  find_program(POOLCHECK_PYTHON python3 VALIDATOR poolcheck_python_has_torch)
+  set(remedy "Run `make build`")
+endif()
 if(POOLCHECK_PYTHON AND NOT TORCH_ROOT)
-  execute_process(COMMAND ${POOLCHECK_PYTHON} ${PROJECT_SOURCE_DIR}/scripts/find_torch.py
-                  OUTPUT_VARIABLE TORCH_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+  poolcheck_torch_of(TORCH_ROOT ${POOLCHECK_PYTHON})
 endif()
 if(NOT TORCH_ROOT)
-  message(FATAL_ERROR "No PyTorch 2.10 to 2.14 found. Run `make build`, or set TORCH_ROOT to a LibTorch.")
+  message(FATAL_ERROR "No PyTorch 2.10 to 2.14 found. ${remedy}, or set TORCH_ROOT to a LibTorch.")
 endif()
 
 # conda keeps LibTorch in its prefix; a wheel, beside the Python package.
@@ -24,6 +42,7 @@ find_path(TORCH_INCLUDE_DIR ATen/ATen.h PATHS ${torch_places} PATH_SUFFIXES incl
 foreach(library c10 torch_cpu torch_cuda)
   find_library(TORCH_${library} ${library} PATHS ${TORCH_INCLUDE_DIR}/../lib NO_DEFAULT_PATH)
 endforeach()
+poolcheck_use_runtime_in(${TORCH_INCLUDE_DIR}/../lib)
 
 add_library(poolcheck_libtorch INTERFACE)
 # A wheel has a fmt/ of its own, so the project's must be searched first.

@@ -1,5 +1,9 @@
-"""Print the folder of this Python's PyTorch, or exit 1 if it has none that poolcheck supports."""
+"""Print the folder of this Python's PyTorch, or exit 1 if it has none that poolcheck supports.
 
+With --cuda, print the CUDA version that it was built for instead, or nothing for a CPU build.
+"""
+
+import runpy
 import sys
 from importlib import metadata, util
 from pathlib import Path
@@ -15,7 +19,11 @@ def main() -> int:
     version = tuple(int(part) for part in metadata.version("torch").split(".")[:2])
     if not OLDEST <= version <= NEWEST:
         return 1
-    print(Path(module.origin).parent)
+    folder = Path(module.origin).parent
+    if "--cuda" in sys.argv:
+        print(runpy.run_path(str(folder / "version.py")).get("cuda") or "")
+    else:
+        print(folder)
     return 0
 
 

@@ -53,7 +53,7 @@ def in_our_convention(
 def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
     try:
         return list(inspect.signature(function).parameters.values())
-    except ValueError:  # A built-in, such as torch.add.
+    except (ValueError, TypeError):  # A built-in, such as torch.add.
         return []
 
 

@@ -1,1 +1,1 @@
-poolcheck_libtorch_library(author LINK poolcheck_ref)
+poolcheck_libtorch_library(author LINK poolcheck_draft poolcheck_inputs poolcheck_ref)

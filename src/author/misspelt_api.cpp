@@ -4,14 +4,14 @@
 
 #include <set>
 
-#include "ref/api_names.hpp"
+#include "ops/api_name.hpp"
 #include "ref/dispatch.hpp"
 #include "spec/suggest.hpp"
 
 namespace poolcheck::author {
 
 std::string suggest_api(const std::string& ref_api, std::string otherwise) {
-  if (!ref::schemas_of(ref::aten_name(ref_api)).empty()) return otherwise;
+  if (!ref::schemas_of(ops::aten_name(ref_api)).empty()) return otherwise;
   constexpr std::string_view kPrefix = "aten::";
   std::set<std::string> names;
   for (const c10::OperatorName& op : c10::Dispatcher::singleton().getAllOpNames()) {

@@ -7,7 +7,7 @@
 #include <array>
 
 #include "base/params.hpp"
-#include "ref/api_names.hpp"
+#include "ops/api_name.hpp"
 
 namespace poolcheck::author {
 namespace {
@@ -77,8 +77,8 @@ std::optional<AxisWork> probe(const ref::Reference& reference, const Params& par
 
 std::optional<WindowWork> count_window_work(const ref::Reference& reference, const Call& call) {
   const Shape& shape = call.inputs.front().shape;
-  const bool general = reference.name() == "pool_nd";
-  const std::size_t axes = general ? shape.size() - 2 : ref::pooled_axes(reference.name());
+  const bool general = call.param("kernel_shape") != nullptr;
+  const std::size_t axes = general ? shape.size() - 2 : ops::pooled_axes(reference.name());
   if (axes == 0 || axes >= shape.size()) return std::nullopt;
   const std::size_t leading = shape.size() - axes;
   std::int64_t outputs = element_count(Shape(shape.begin(), shape.begin() + leading));

@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 poolcheck_library(cli STATIC SOURCES ${sources}
   LINK poolcheck_run
-  PRIVATE_LINK CLI11::CLI11 Threads::Threads)
+  PRIVATE_LINK poolcheck_draft CLI11::CLI11 Threads::Threads)
 # Optimising CLI11 would take half a minute to save a millisecond.
 set_source_files_properties(parser.cpp PROPERTIES
   COMPILE_DEFINITIONS POOLCHECK_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O0)

@@ -2,11 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <cctype>
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
-
+#include "base/files.hpp"
 #include "cli/common_flags.hpp"
 #include "cli/init_starter.hpp"
 #include "cli/output.hpp"
@@ -19,49 +15,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// `MaxPool2dFwdOp` gives `max_pool2d`.
-std::string file_stem(std::string_view name) {
-  if (name.size() > 5 && name.ends_with("FwdOp")) name.remove_suffix(5);
-  std::string stem;
-  unsigned char previous = 'A';
-  for (const unsigned char letter : name) {
-    if (std::isupper(letter) != 0 && std::islower(previous) != 0) stem += '_';
-    stem += std::isalnum(letter) != 0 ? static_cast<char>(std::tolower(letter)) : '_';
-    previous = letter;
-  }
-  return stem;
-}
-
-void create_file(const fs::path& path, std::string_view text) {
-  std::error_code ignored;  // fopen gives the cause.
-  fs::create_directories(path.parent_path(), ignored);
-  std::FILE* file = std::fopen(path.c_str(), "wx");
-  if (file == nullptr && errno == EEXIST) {
-    throw UsageError(
-        fmt::format("{} exists already; name another file with --output", path.string()));
-  }
-  const bool written =
-      file != nullptr && std::fwrite(text.data(), 1, text.size(), file) == text.size();
-  if (file == nullptr || std::fclose(file) != 0 || !written) {
-    throw UsageError(fmt::format("cannot write {}: {}", path.string(), std::strerror(errno)));
-  }
-}
-
-ExitStatus announce(const fs::path& file, const CommandLine& check) {
-  print(fmt::format("Wrote {}. Fill it in, then check it:\n  {}\n", file.string(), check.text()));
+ExitStatus announce(const fs::path& file, std::string_view advice, const CommandLine& next) {
+  print(fmt::format("Wrote {}. {}:\n  {}\n", file.string(), advice, next.text()));
   return ExitStatus::passed;
 }
 
-ExitStatus draft_spec(const InitOptions& options) {
-  if (!options.specs.ops.empty() || !options.lang.empty()) {
-    throw UsageError(
-        "--ref-api drafts a spec, and --op with --lang a kernel: give one or the other");
-  }
+ExitStatus draft_from_file(const InitOptions& options) {
+  const fs::path file = draft_from(options.from, options.file);
+  return announce(file, "Look over its guesses, then check a kernel",
+                  CommandLine("run").path(file).option("--kernel", "FILE"));
+}
+
+ExitStatus draft_from_api(const InitOptions& options) {
   const std::string function = options.ref_api.substr(options.ref_api.rfind('.') + 1);
   const fs::path file =
       options.file.empty() ? fs::path(file_stem(function) + ".yaml") : options.file;
-  create_file(file, run::Worker({.device = "cpu"}).draft_spec(options.ref_api));
-  return announce(file, CommandLine("validate").path(file).flag("--reference", true));
+  write_new_file(file,
+                 run::Worker({.device = {DeviceChoice::Kind::cpu}}).draft_spec(options.ref_api));
+  return announce(file, "Look over its guesses, then check it",
+                  CommandLine("validate").path(file).flag("--reference", true));
 }
 
 const Language& language_named(const std::string& name) {
@@ -76,7 +48,8 @@ const Language& language_named(const std::string& name) {
 ExitStatus start_kernel(const InitOptions& options) {
   if (options.specs.ops.empty() || options.lang.empty()) {
     throw UsageError(
-        "give --op NAME --lang cuda|triton|cpp|python for a kernel, or --ref-api NAME for a spec");
+        "give --from FILE or --ref-api NAME for a spec, or --op NAME --lang cuda|triton|cpp|python "
+        "for a kernel");
   }
   const Language& language = language_named(options.lang);
   const run::Specs specs = run::load_specs(options.specs);
@@ -89,7 +62,7 @@ ExitStatus start_kernel(const InitOptions& options) {
   const fs::path file = options.file.empty()
                             ? fs::path(file_stem(op.name) + std::string(language.suffix))
                             : options.file;
-  create_file(file, language.starter(op));
+  write_new_file(file, language.starter(op));
 
   CommandLine check("run");
   for (const fs::path& path : options.specs.paths) check.path(path);
@@ -97,13 +70,24 @@ ExitStatus start_kernel(const InitOptions& options) {
       .option("--kernel", file)
       .option("--device", language.name == "cpp" ? "cpu" : "")
       .flag("--bind-shape-symbols", options.specs.bind_shape_symbols);
-  return announce(file, check);
+  return announce(file, "Fill it in, then check it", check);
 }
 
 }  // namespace
 
 ExitStatus init(const InitOptions& options) {
-  return options.ref_api.empty() ? start_kernel(options) : draft_spec(options);
+  const bool from_file = !options.from.source.empty();
+  const bool from_api = !options.ref_api.empty();
+  const bool starter = !options.specs.ops.empty() || !options.lang.empty();
+  if (from_file ? from_api || starter : from_api && starter) {
+    throw UsageError(
+        "--from and --ref-api each draft a spec, and --op with --lang a kernel: give one of them");
+  }
+  if (!from_file && (!options.from.workloads.empty() || options.from.most_elements > 0)) {
+    throw UsageError("--workloads and --max-elements go with --from");
+  }
+  if (from_file) return draft_from_file(options);
+  return from_api ? draft_from_api(options) : start_kernel(options);
 }
 
 Flags flags_of(InitOptions& options) {
@@ -114,6 +98,12 @@ Flags flags_of(InitOptions& options) {
            &options.lang,
            "The starter's: cuda, triton, cpp or python",
            {"cuda", "triton", "cpp", "python"}},
+          {"--from", "FILE", &options.from.source,
+           "Draft a spec from FILE.py[:function], a KernelBench problem or a definition.json"},
+          {"--workloads", "FILE", &options.from.workloads,
+           "The definition's workloads (default: the .jsonl file beside it)"},
+          {"--max-elements", "N", &options.from.most_elements,
+           "Halve the problem's sizes until no tensor has more elements"},
           {"--ref-api", "NAME", &options.ref_api,
            "Draft a spec for this function, as in torch.softmax"},
           {"--output", "FILE", &options.file, "The file to write (default: named after the op)"},

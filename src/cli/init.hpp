@@ -5,6 +5,7 @@
 
 #include "base/errors.hpp"
 #include "cli/flags.hpp"
+#include "cli/init_from.hpp"
 #include "run/specs.hpp"
 
 namespace poolcheck::cli {
@@ -13,6 +14,7 @@ struct InitOptions {
   run::SpecOptions specs;
   std::string lang;            ///< With one op: `cuda`, `triton`, `cpp` or `python`.
   std::string ref_api;         ///< Instead: the op to draft a spec for.
+  FromOptions from;            ///< Instead: the file to draft a spec from.
   std::filesystem::path file;  ///< Empty for a name made from the op's.
 };
 

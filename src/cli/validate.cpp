@@ -10,11 +10,13 @@
 namespace poolcheck::cli {
 namespace {
 
-/// Adds what LibTorch has to say of each op. A call that crashes it costs that op's check alone.
+/// Adds what its reference has to say of each op. A call that crashes it costs that op's check
+/// alone.
 void check_references(const run::Specs& specs, bool bind_shape_symbols,
                       std::vector<Diagnostic>& diagnostics) {
-  const run::WorkerOptions options{
-      .device = "cpu", .specs = specs.paths, .bind_shape_symbols = bind_shape_symbols};
+  const run::WorkerOptions options{.device = {DeviceChoice::Kind::cpu},
+                                   .specs = specs.paths,
+                                   .bind_shape_symbols = bind_shape_symbols};
   std::optional<run::Worker> worker;
   for (const spec::OpSpec* op : specs.selected) {
     if (!worker || !worker->usable()) worker.emplace(options);
@@ -22,8 +24,8 @@ void check_references(const run::Specs& specs, bool bind_shape_symbols,
       std::ranges::move(worker->check_reference(op->name), std::back_inserter(diagnostics));
     } catch (const std::runtime_error& error) {
       diagnostics.push_back(op->diagnostic(
-          "reference-failed", op->ref_api_location,
-          std::string("cannot hold the spec against LibTorch: ") + error.what(), ""));
+          "reference-failed", op->ref_api_location.line > 0 ? op->ref_api_location : op->location,
+          std::string("cannot hold the spec against its reference: ") + error.what(), ""));
     }
   }
   std::ranges::stable_sort(diagnostics, {}, [](const Diagnostic& found) {
@@ -50,7 +52,7 @@ ExitStatus validate(const ValidateOptions& options) {
 Flags flags_of(ValidateOptions& options) {
   return spec_flags(options.specs) +
          Flags{{"--reference", "", &options.reference,
-                "Also hold rules and formulas against LibTorch"},
+                "Also hold rules and formulas against the reference"},
                {"--strict", "", &options.strict, "Fail on warnings too"},
                ignore_flag(options.specs)} +
          output_flags(options.output);

@@ -41,7 +41,7 @@ def main() -> None:
             own = [frame for frame in frames if frame.filename == request.get("file")]
             lines = traceback.format_exception_only(error) + traceback.format_list(own)
             reply = {"error": "".join(lines).strip()}
-        channel.sendall(json.dumps(reply).encode() + b"\n")
+        channel.sendall(json.dumps(reply, default=str).encode() + b"\n")
 
 
 if __name__ == "__main__":

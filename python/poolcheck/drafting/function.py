@@ -59,11 +59,14 @@ def examples_of(module: ModuleType) -> list[Any]:
             "it gives no example inputs; add, for instance, "
             "`def example_inputs(): return torch.randn(64, 1024), 1e-5`"
         )
-    given = given() if callable(given) else given
-    if isinstance(given, torch.Tensor):
-        return [(given,)]
+    return as_examples(given() if callable(given) else given)
+
+
+def as_examples(given: Any) -> list[Any]:
     if isinstance(given, Mapping):
         return [given]
+    if not isinstance(given, (tuple, list)):
+        return [(given,)]
     given = list(given)
     several = given and all(isinstance(each, (tuple, list, Mapping)) for each in given)
     return given if several else [given]
@@ -97,4 +100,6 @@ def read(path: Path, module: ModuleType, symbol: str) -> Problem:
         reference=reference,
         inputs=[seen_values([each[x["name"]] for each in named]) for x in calls[0]["inputs"]],
         examples=[{"call": call} for call in calls],
+        kernel_rules=list(getattr(module, "SHAPE_RULES", ())),
+        check=dict(getattr(module, "CHECK", {})),
     )

@@ -25,6 +25,8 @@ class Problem:
     rules: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
     fixed_params: list[str] = field(default_factory=list)
+    kernel_rules: list[str] = field(default_factory=list)
+    check: Json = field(default_factory=dict)
     source: str = ""
     inputs_symbol: str = ""
 

@@ -109,6 +109,7 @@ class Tracer:
         self.function = in_our_convention(problem.reference, names, list(call["params"]))
         self.seen = problem.inputs
         self.needs_values: bool | None = None
+        torch.backends.mkldnn.enabled = False  # Its fused ops would hide an LSTM's products.
 
     def trace(self, call: Json, offsets: Mapping[str, int], real: bool) -> Json:
         """The first call that may do without data shows whether the reference can."""

@@ -1,0 +1,1 @@
+poolcheck_library(draft STATIC LINK poolcheck_cases poolcheck_ops poolcheck_spec)
