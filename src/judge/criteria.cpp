@@ -56,6 +56,27 @@ void choose_levels(Criteria& criteria, const std::vector<TensorDesc>& inputs,
   }
 }
 
+void count_elements(Criteria& criteria, const std::vector<TensorDesc>& inputs) {
+  criteria.cut_elements = criteria.description.intermediate_elements;
+  for (const std::size_t i : criteria.judged) {
+    const auto elements = static_cast<double>(element_count(criteria.results[i].shape));
+    criteria.elements += elements;
+    criteria.cut_elements = std::max(criteria.cut_elements, elements);
+  }
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const double elements =
+        inputs[i].present ? static_cast<double>(element_count(inputs[i].shape)) : 0;
+    const auto cuts_it = [&](const ops::IndependentAxis& axis) {
+      return axis.of_inputs[i].has_value();
+    };
+    if (std::ranges::any_of(criteria.description.independent, cuts_it)) {
+      criteria.cut_elements = std::max(criteria.cut_elements, elements);
+    } else {
+      criteria.whole_elements += elements;
+    }
+  }
+}
+
 }  // namespace
 
 Criteria criteria_for(const ref::Reference& reference, const spec::OpSpec& op,
@@ -71,7 +92,6 @@ Criteria criteria_for(const ref::Reference& reference, const spec::OpSpec& op,
     criteria.judged.push_back(i);
     if (i < op.outputs.size()) ++criteria.judged_outputs;
     criteria.exact.push_back(stated == "exact");
-    criteria.elements += static_cast<double>(element_count(result.shape));
   }
 
   ops::Description& description = criteria.description;
@@ -92,6 +112,8 @@ Criteria criteria_for(const ref::Reference& reference, const spec::OpSpec& op,
     return axis.parts < 2 ||
            std::ranges::any_of(axis.of_outputs, [](const auto& dim) { return !dim; });
   });
+
+  count_elements(criteria, binding.call.inputs);
 
   std::vector<TensorDesc> tensors = criteria.results;
   tensors.insert(tensors.end(), binding.call.inputs.begin(), binding.call.inputs.end());

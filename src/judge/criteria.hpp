@@ -24,6 +24,9 @@ struct Criteria {
   std::vector<bool> exact;  ///< For each result, whether the spec says that it must be.
   double elements = 0;      ///< Of all results together.
 
+  double cut_elements = 0;    ///< Of the largest tensor or intermediate that slices divide.
+  double whole_elements = 0;  ///< Of the inputs that each slice needs whole, together.
+
   [[nodiscard]] const TensorDesc& result(std::size_t i) const { return results[judged[i]]; }
 };
 

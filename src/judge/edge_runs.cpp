@@ -111,13 +111,15 @@ class NanSpreadingRun final : public Interceptor {
 
 class RangeRun final : public Interceptor {
  public:
-  RangeRun(const Formats& formats, Precision level) : formats_(formats), level_(level) {}
+  RangeRun(const Formats& formats, Precision level, int scores)
+      : formats_(formats), level_(level), scores_(scores) {}
 
  private:
   c10::Stack carry_out(const Step& step) override {
     const StepKind kind = settled_kind(step);
     if (kind == StepKind::move || kind == StepKind::mask) return step.call(step.arguments);
     const double limit = is_narrow(step, kind) ? formats_.narrow.max : formats_.wide.max;
+    const bool makes_scores = kind == StepKind::product && scores_-- > 0;
     c10::Stack returned = step.call(step.arguments);
     for (const at::Tensor& result : data_of(returned)) {
       const at::Tensor values = as_real(result);
@@ -129,6 +131,7 @@ class RangeRun final : public Interceptor {
                                 : std::numeric_limits<double>::infinity();
       values.copy_(
           at::where(size.gt(limit).logical_and_(size.isfinite()), values * beyond, values));
+      if (makes_scores) values.masked_fill_(size.gt(kLargestScore), kNotANumber);
       values.masked_fill_(size.lt(std::ldexp(1.0, formats_.wide.min_exponent)), 0);
     }
     return returned;
@@ -149,6 +152,7 @@ class RangeRun final : public Interceptor {
 
   const Formats& formats_;
   Precision level_;
+  int scores_;  ///< How many of the products to come make scores.
 };
 
 }  // namespace
@@ -168,8 +172,9 @@ Tensors run_with_pushed_edges(const Rerun& rerun, const Recording& recording, do
 
 Tensors run_spreading_nan(const Rerun& rerun) { return NanSpreadingRun().run(rerun); }
 
-Tensors run_within_range(const Rerun& rerun, const Formats& formats, Precision level) {
-  return RangeRun(formats, level).run(rerun);
+Tensors run_within_range(const Rerun& rerun, const Formats& formats, Precision level,
+                         const Recording& recording) {
+  return RangeRun(formats, level, recording.products_before_exponential).run(rerun);
 }
 
 }  // namespace poolcheck::judge

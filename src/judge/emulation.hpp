@@ -51,11 +51,16 @@ struct Recording {
   std::vector<StepRecord> steps;
   Tensors results;
   bool rounds_products = false;  ///< Some product's operand does not fit 16 bits.
-  bool has_products = false;
+  int products = 0;
+  int products_before_exponential = 0;  ///< Those that may make the scores of a softmax.
   bool sums_after_edge = false;
   double largest = 0;   ///< Of any finite result of a step.
   double smallest = 1;  ///< Of any that is not zero.
 };
+
+/// Kernels take exp(score * c - max * c) with one rounding of each product, and mask with large
+/// finite numbers. So past this size a product no longer gives a usable score.
+inline constexpr double kLargestScore = 0x1p21;
 
 using Rerun = std::function<Tensors()>;
 
@@ -77,7 +82,8 @@ Tensors run_with_pushed_edges(const Rerun& rerun, const Recording& recording, do
 Tensors run_spreading_nan(const Rerun& rerun);
 
 /// Runs with no error but the formats' limits: results overflow, and float32's flush to zero.
-Tensors run_within_range(const Rerun& rerun, const Formats& formats, Precision level);
+Tensors run_within_range(const Rerun& rerun, const Formats& formats, Precision level,
+                         const Recording& recording);
 
 /// The step's kind once its arguments and results are known: a cast may be a move or a jump.
 ops::StepKind settled_kind(const Step& step);

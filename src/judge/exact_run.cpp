@@ -46,6 +46,8 @@ class ExactRun final : public Interceptor {
       const c10::NoGradGuard no_grad;
       spreads = note_terms(step, record);
     }
+    if (record.kind == StepKind::exponential)
+      recording.products_before_exponential = recording.products;
     note_edges(step, record);
     c10::Stack returned = call_skipping_zeros(step, step.arguments);
 
@@ -84,7 +86,7 @@ class ExactRun final : public Interceptor {
     recording.sums_after_edge |= has_edges_;
     if (record.kind != StepKind::product) return spreads;
 
-    recording.has_products = true;
+    ++recording.products;
     record.operand_digits.resize(step.arguments.size());
     static_cast<void>(step.with([&](const at::Tensor& x, std::size_t place) {
       const int narrow = formats_.narrow.digits;

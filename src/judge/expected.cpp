@@ -158,14 +158,7 @@ class Expected::State {
 
   [[nodiscard]] std::vector<Slice> cut(bool axes_are_stated) const {
     const Slice whole(criteria.description.independent);
-    double elements = criteria.description.intermediate_elements;
-    for (const ops::IndependentAxis& axis : criteria.description.independent) {
-      for (std::size_t i = 0; i < inputs_.size(); ++i) {
-        if (axis.of_inputs[i]) elements = std::max(elements, most_elements({inputs_[i]}));
-      }
-    }
-    for (std::size_t i = 0; i < criteria.judged.size(); ++i)
-      elements = std::max<double>(elements, element_count(criteria.result(i).shape));
+    double elements = criteria.cut_elements;
     if (axes_are_stated && elements >= kCpuSlice) {
       elements = std::max<double>(
           elements, reference_.fixed_to(problem_in(whole).inputs_in(Dtype::float64), params_)
@@ -302,6 +295,21 @@ std::string why_malformed(const Criteria& criteria, const Tensors& actual) {
 }
 
 }  // namespace
+
+double working_bytes(const ref::Reference& reference, const spec::OpSpec& op,
+                     const spec::Binding& binding, bool on_gpu) {
+  // Answers and bounds of two levels, or a value and the two ends of its band.
+  constexpr double kKeptBytesMeasured = 64;
+  constexpr double kKeptBytesDerived = 24;
+  const Criteria criteria = criteria_for(reference, op, binding, std::nullopt);
+  const auto slices = Slice(criteria.description.independent)
+                          .cut(criteria.cut_elements, on_gpu ? kGpuSlice : kCpuSlice);
+  const double in_slice = criteria.cut_elements / static_cast<double>(slices.size());
+  const bool is_measured = criteria.description.rule == ops::Rule::measured;
+  const double kept = criteria.elements > kMostKept ? 0 : criteria.elements;
+  return kBytesPerElement * std::max(in_slice, criteria.whole_elements) +
+         kept * (is_measured ? kKeptBytesMeasured : kKeptBytesDerived);
+}
 
 Expected::Expected(const ref::Reference& reference, const spec::OpSpec& op,
                    const spec::Binding& binding, const Tensors& inputs,

@@ -26,6 +26,10 @@ struct Verdict {
   [[nodiscard]] bool passed() const { return malformed.empty() && reason.empty(); }
 };
 
+/// About the most memory that Expected needs for this call, beside its inputs and the results.
+double working_bytes(const ref::Reference& reference, const spec::OpSpec& op,
+                     const spec::Binding& binding, bool on_gpu);
+
 /// The right answers to one call. Every member may throw Refused or OutOfMemory.
 class Expected {
  public:

@@ -90,15 +90,16 @@ Recording& MeasuredBound::recording() {
 
 bool MeasuredBound::adds_rounding(Precision level) {
   if (level == Precision::tf32 || level == Precision::mixed) return recording().rounds_products;
-  return level != Precision::fp8 || recording().has_products;
+  return level != Precision::fp8 || recording().products > 0;
 }
 
 void MeasuredBound::add_range(Precision precision, Level& level) {
   const Recording& exact = recording();
-  const double limit = precision >= Precision::native ? formats_.narrow.max : formats_.wide.max;
+  double limit = precision >= Precision::native ? formats_.narrow.max : formats_.wide.max;
+  if (exact.products_before_exponential > 0) limit = std::min(limit, kLargestScore);
   if (exact.largest <= limit && exact.smallest >= std::ldexp(1.0, formats_.wide.min_exponent))
     return;
-  const Tensors limited = as_reals(run_within_range(rerun(), formats_, precision));
+  const Tensors limited = as_reals(run_within_range(rerun(), formats_, precision, exact));
   for (std::size_t i = 0; i < limited.size(); ++i) {
     const at::Tensor& value = exact.results[i];
     Spread& spread = level.results[i];

@@ -17,7 +17,7 @@ using ops::StepKind;
 /// A reciprocal and a product.
 constexpr double kDivisionError = 1.5;
 /// CUDA documents 2 units of the last place, at worst, for most functions and their fast forms.
-constexpr double kFunctionError = 2;
+constexpr double kFunctionError = 1.5;
 /// Roundings that all go one way add up, at about this share of one for each term: tensor cores cut
 /// their sums off. A plain sum past kLongestBiased terms is taken to be made in parts.
 constexpr double kBiasPerTerm = 1.0 / 64;

@@ -1,0 +1,1 @@
+poolcheck_tests(precision NEEDS poolcheck poolcheck-worker)
