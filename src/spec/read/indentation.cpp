@@ -56,7 +56,8 @@ class Mender {
     std::vector<Entry> kept;
     std::vector<Entry>* holder = &kept;
     for (const Entry& entry : inner->entries) {
-      if (!has(outer_keys, entry) || outer.entry(entry.key.value) || declares_argument(entry)) {
+      if (!has(outer_keys, entry) || has(section.keys, entry) || outer.entry(entry.key.value) ||
+          declares_argument(entry)) {
         holder->push_back(entry);
         continue;
       }
