@@ -101,7 +101,7 @@ Assessment assess(const Expected& expected, const Cost& cost,
     judge_bytes(result, expected, *traffic, ceilings && result.bound != Bound::memory);
   }
   if (cost.counters.arithmetic) judge_flops(result, expected, *cost.counters.arithmetic);
-  result.why = explain(expected, cost, result);
+  result.why = explain(expected, cost, result, ceilings.value_or(Ceilings{}));
   return result;
 }
 

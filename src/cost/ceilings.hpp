@@ -38,6 +38,8 @@ struct Ceilings {
   double tensor16_flops_per_second = 0;
   double fp8_flops_per_second = 0;
   double int8_flops_per_second = 0;
+  /// With `mma.sync` alone. On Hopper only `wgmma` reaches the tensor ceilings.
+  double warp_tensor16_flops_per_second = 0;
 
   /// FLOPs a second; empty if this kind was not measured.
   [[nodiscard]] std::optional<double> rate(ArithmeticKind kind) const;

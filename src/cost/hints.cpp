@@ -38,12 +38,14 @@ std::string times(double factor) { return fmt::format("{:.{}f}x", factor, factor
 
 class Explanation {
  public:
-  Explanation(const Expected& expected, const Cost& cost, const Assessment& assessment)
+  Explanation(const Expected& expected, const Cost& cost, const Assessment& assessment,
+              const Ceilings& ceilings)
       : expected_(expected),
         cost_(cost),
         traffic_(cost.counters.traffic),
         arithmetic_(cost.counters.arithmetic),
         assessment_(assessment),
+        ceilings_(ceilings),
         on_tensor_cores_(assessment.arithmetic && on_tensor_cores(*assessment.arithmetic)) {}
 
   std::string write() && {
@@ -112,8 +114,8 @@ class Explanation {
                  name(*assessment_.arithmetic));
     }
     if (slow) {
-      add_spills();
       memory ? add_memory_causes() : add_compute_causes();
+      add_spills();
       if (cost_.clocks && !cost_.clocks->throttled_by.empty()) {
         say("throttled by {}", fmt::join(cost_.clocks->throttled_by, ", "));
       }
@@ -174,7 +176,19 @@ class Explanation {
     }
   }
 
+  void add_warp_products() {
+    if (!on_tensor_cores_ || !arithmetic_ || ceilings_.warp_tensor16_flops_per_second <= 0) return;
+    const double reach =
+        ceilings_.warp_tensor16_flops_per_second / ceilings_.tensor16_flops_per_second;
+    const bool by_warpgroup = std::ranges::any_of(arithmetic_->opcodes, [](const auto& entry) {
+      return entry.first.find("GMMA") != std::string::npos;
+    });
+    if (by_warpgroup || 1 - reach < kNotableLoss) return;
+    say("mma.sync reaches {:.0f}% of this ceiling at most, and wgmma all of it", 100 * reach);
+  }
+
   void add_compute_causes() {
+    add_warp_products();
     add_last_wave();
     if (assessment_.l2_share >= kBusy) {
       say("reads from L2 take {:.0f}% of its bandwidth", 100 * *assessment_.l2_share);
@@ -217,14 +231,16 @@ class Explanation {
   const std::optional<Traffic>& traffic_;
   const std::optional<Arithmetic>& arithmetic_;
   const Assessment& assessment_;
+  const Ceilings& ceilings_;
   bool on_tensor_cores_;
   std::vector<std::string> clauses_;
 };
 
 }  // namespace
 
-std::string explain(const Expected& expected, const Cost& cost, const Assessment& assessment) {
-  return Explanation(expected, cost, assessment).write();
+std::string explain(const Expected& expected, const Cost& cost, const Assessment& assessment,
+                    const Ceilings& ceilings) {
+  return Explanation(expected, cost, assessment, ceilings).write();
 }
 
 }  // namespace poolcheck::cost

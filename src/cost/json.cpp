@@ -77,7 +77,6 @@ Json timeline_json(const std::vector<Launch>& timeline) {
                    {"threads", resources->threads},
                    {"registers", resources->registers},
                    {"shared_bytes", resources->shared_bytes},
-                   {"local_bytes", resources->local_bytes},
                    {"occupancy", resources->occupancy},
                    {"blocks_per_multiprocessor", resources->blocks_per_multiprocessor}});
   }
@@ -98,7 +97,6 @@ std::vector<Launch> read_timeline(const Json& list) {
     read_into(resources.threads, saved, "threads");
     read_into(resources.registers, saved, "registers");
     read_into(resources.shared_bytes, saved, "shared_bytes");
-    read_into(resources.local_bytes, saved, "local_bytes");
     read_into(resources.occupancy, saved, "occupancy");
     read_into(resources.blocks_per_multiprocessor, saved, "blocks_per_multiprocessor");
   }
@@ -299,6 +297,7 @@ void to_json(Json& json, const Ceilings& ceilings) {
   json = {{"bytes_per_second", ceilings.bytes_per_second},
           {"l2_bytes_per_second", measured(ceilings.l2_bytes_per_second)}};
   for (const CeilingField& each : kCeilingFields) json[each.key] = measured(ceilings.*each.rate);
+  json["warp_tensor16_flops_per_second"] = measured(ceilings.warp_tensor16_flops_per_second);
   json["launch_us"] = ceilings.launch_us;
 }
 
@@ -306,6 +305,7 @@ void from_json(const Json& json, Ceilings& ceilings) {
   read_into(ceilings.bytes_per_second, json, "bytes_per_second");
   read_into(ceilings.l2_bytes_per_second, json, "l2_bytes_per_second");
   for (const CeilingField& each : kCeilingFields) read_into(ceilings.*each.rate, json, each.key);
+  read_into(ceilings.warp_tensor16_flops_per_second, json, "warp_tensor16_flops_per_second");
   read_into(ceilings.launch_us, json, "launch_us");
   if (ceilings.bytes_per_second <= 0 || ceilings.flops_per_second <= 0) {
     throw std::invalid_argument("a device's ceilings must be above 0");

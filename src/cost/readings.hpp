@@ -16,7 +16,6 @@ struct LaunchResources {
   int threads = 0;       ///< In a block.
   int registers = 0;     ///< For a thread.
   int shared_bytes = 0;  ///< For a block: static and dynamic.
-  int local_bytes = 0;   ///< For a thread: its stack and spilled registers.
   double occupancy = 0;  ///< The share of a multiprocessor's threads that these allow at once.
   double blocks_per_multiprocessor = 0;  ///< Of the whole grid.
 };

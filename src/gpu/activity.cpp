@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "gpu/device.hpp"
-#include "gpu/graphs.hpp"
+#include "gpu/graph_copies.hpp"
 #include "gpu/occupancy.hpp"
 #include "gpu/probes.hpp"
 #include "gpu/status.hpp"
@@ -53,8 +53,7 @@ void add_record(std::vector<Record>& records, const CUpti_Activity* activity) {
         .blocks = std::int64_t{kernel.gridX} * kernel.gridY * kernel.gridZ,
         .threads = kernel.blockX * kernel.blockY * kernel.blockZ,
         .registers = kernel.registersPerThread,
-        .shared_bytes = kernel.staticSharedMemory + kernel.dynamicSharedMemory,
-        .local_bytes = static_cast<int>(kernel.localMemoryPerThread)};
+        .shared_bytes = kernel.staticSharedMemory + kernel.dynamicSharedMemory};
   } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
     const auto& copy = *reinterpret_cast<const CUpti_ActivityMemcpy5*>(activity);
     const bool to_host = copy.dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||

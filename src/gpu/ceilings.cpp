@@ -60,7 +60,7 @@ class Loop {
   /// The rounds that all its threads together do in a second.
   double rounds_per_second(void* memory, unsigned operand) const {
     // Long enough that starting and draining the grid take under 1%.
-    constexpr double kLongEnoughUs = 1000;
+    constexpr double kLongEnoughUs = 2000;
     const auto work = [&](int rounds) {
       return Work{
           [=, this] { kernel_.launch({{blocks_}, {kThreads}}, nullptr, memory, operand, rounds); }};
@@ -99,6 +99,14 @@ double l2_bytes_per_second() {
                                            static_cast<unsigned>(bytes / kVectorBytes - 1));
 }
 
+/// With operands of 0 the GPU draws least power, and so keeps its highest clock.
+double measure_rate(const RateProbe& probe) {
+  constexpr double kInstructionsPerRound = 256;
+  const Buffer output = allocate(sizeof(unsigned));
+  return kInstructionsPerRound * probe.flops *
+         Loop(probe.kernel).rounds_per_second(output.get(), /*operand=*/0);
+}
+
 cost::Ceilings measure_afresh() {
   const int architecture = current_device().architecture;
   auto compiling =
@@ -111,7 +119,11 @@ cost::Ceilings measure_afresh() {
   for (const RateProbe& probe : rate_probes(architecture)) {
     const auto* field =
         std::ranges::find(cost::kCeilingFields, probe.kind, &cost::CeilingField::kind);
-    ceilings.*field->rate = std::max(ceilings.*field->rate, measure_rate(probe));
+    const double rate = measure_rate(probe);
+    ceilings.*field->rate = std::max(ceilings.*field->rate, rate);
+    if (std::string_view(probe.kernel).starts_with("mma_tensor16")) {
+      ceilings.warp_tensor16_flops_per_second = rate;
+    }
   }
   return ceilings;
 }
@@ -133,13 +145,6 @@ std::vector<RateProbe> rate_probes(int architecture) {
     return probe.first_architecture <= architecture && architecture <= probe.last_architecture;
   });
   return probes;
-}
-
-double measure_rate(const RateProbe& probe, unsigned operand) {
-  constexpr double kInstructionsPerRound = 256;
-  const Buffer output = allocate(sizeof(unsigned));
-  return kInstructionsPerRound * probe.flops *
-         Loop(probe.kernel).rounds_per_second(output.get(), operand);
 }
 
 const cost::Ceilings& device_ceilings() {

@@ -22,7 +22,4 @@ struct RateProbe {
 /// Those that this architecture can run, and that may reach its fastest rate.
 std::vector<RateProbe> rate_probes(int architecture);
 
-/// FLOPs a second. With operands of 0 the GPU draws least power, and so keeps its highest clock.
-double measure_rate(const RateProbe& probe, unsigned operand = 0);
-
 }  // namespace poolcheck::gpu

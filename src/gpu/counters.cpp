@@ -8,18 +8,27 @@
 #include "cost/opcodes.hpp"
 #include "gpu/activity.hpp"
 #include "gpu/disassembly.hpp"
+#include "gpu/graphs.hpp"
 #include "gpu/instructions.hpp"
-#include "gpu/range_profiler.hpp"
 #include "gpu/session.hpp"
 #include "gpu/traffic.hpp"
 
 namespace poolcheck::gpu {
 namespace {
 
+// Counting kernel by kernel costs a few milliseconds for each.
+constexpr std::size_t kMostKernelsApart = 128;
+
 class CallCounter {
  public:
   /// Traces one call. Its kernels are disassembled in the background.
-  explicit CallCounter(const Work& work) : work_(work), records_(record_calls(work, 1).front()) {
+  explicit CallCounter(const Work& work) : work_(work) {
+    const auto graphs = graphs_launched_in([&] { records_ = record_calls(work, 1).front(); });
+    if (!graphs.empty()) {
+      work_ = with_fresh_graphs(work, graphs);
+      // Only a fresh instance shows which cubins it launches.
+      refusal_ = failure_of([&] { record_calls(work_, 1); });
+    }
     std::set<std::uint32_t> streams;
     bool in_graph = false;
     for (const Record& record : records_) {
@@ -37,6 +46,9 @@ class CallCounter {
 
   cost::Counters read() && {
     const CounterAccess& access = counter_access();
+    if (!refusal_.empty() && access.why_no_arithmetic.empty()) {
+      return cost::not_measured(refusal_).counters;
+    }
     counters_.why_no_traffic = access.why_no_traffic;
     counters_.why_no_arithmetic = access.why_no_arithmetic;
     if (access.why_no_traffic.empty()) {
@@ -90,7 +102,7 @@ class CallCounter {
     if (!counters_.traffic) return {};
     if (records_.size() == 1) return {{*counters_.traffic}};
     std::vector<CountedTraffic> each;
-    if (in_sequence_) {
+    if (in_sequence_ && !kernels_.empty()) {
       failure_of([&] { each = count_traffic_by_kernel(work_, kernels_.size()); });
     }
     return each;
@@ -117,10 +129,11 @@ class CallCounter {
     }
   }
 
-  const Work& work_;
+  Work work_;
   LaunchedCode code_;  ///< Made before the trace: CUPTI 12.8 names a launch's cubin only then.
   std::vector<Record> records_;
   std::vector<std::string> kernels_;  ///< Of each launch of a kernel.
+  std::string refusal_;               ///< Why this call cannot be counted.
   bool in_sequence_ = false;
   std::int64_t reduced_in_bulk_ = 0;
   std::vector<std::optional<std::int64_t>> flops_;

@@ -25,6 +25,7 @@ namespace fs = std::filesystem;
 struct Cubin {
   std::uint32_t crc = 0;
   std::string image;
+  mutable std::string digest;  ///< Of the image, once a listing has needed it.
 };
 
 /// Cubins arrive on whichever thread loads them.
@@ -88,9 +89,9 @@ std::optional<Symbol> find_symbol(const std::shared_ptr<const Cubin>& cubin,
       if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
           (name.empty() ? ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL
                         : name == &image.at(names + symbol.st_name))) {
-        return Symbol{
-            cubin, index, static_cast<std::uint32_t>(symbol.st_value),
-            cache_dir() / "listings" / fmt::format("{}-{}.sass", fingerprint(image), index)};
+        if (cubin->digest.empty()) cubin->digest = fingerprint(image);
+        return Symbol{cubin, index, static_cast<std::uint32_t>(symbol.st_value),
+                      cache_dir() / "listings" / fmt::format("{}-{}.sass", cubin->digest, index)};
       }
     }
   }

@@ -3,89 +3,156 @@
 #include <cupti.h>
 
 #include <map>
+#include <memory>
 #include <mutex>
-#include <vector>
+#include <string_view>
+#include <utility>
 
 #include "gpu/callbacks.hpp"
+#include "gpu/device.hpp"
+#include "gpu/graph_copies.hpp"
+#include "gpu/status.hpp"
 
 namespace poolcheck::gpu {
 namespace {
 
-struct Copies {
+using Graph = std::shared_ptr<CUgraph_st>;
+
+struct Sources {
   std::mutex mutex;
-  std::map<std::uint64_t, GraphCopy> by_node;
+  std::map<cudaGraphExec_t, Graph> by_instance;  ///< Null where no graph equals the instance.
 };
 
-Copies& copies() {
+Sources& sources() {
   // Never destroyed: CUPTI may still call while the process exits.
-  static auto* const instance = new Copies;
+  static auto* const instance = new Sources;
   return *instance;
 }
 
-std::uint64_t id_of(CUgraphNode node) {
-  std::uint64_t id = 0;
-  cuptiGetGraphNodeId(node, &id);
-  return id;
+/// Null if it cannot be cloned, as one that allocates memory cannot.
+Graph clone(cudaGraph_t graph) {
+  cudaGraph_t copy = nullptr;
+  if (cudaGraphClone(&copy, graph) == cudaSuccess) return {copy, cudaGraphDestroy};
+  cudaGetLastError();
+  return nullptr;
 }
 
-void note_copy(CUgraphNode node, GraphCopy copy) {
-  const std::uint64_t id = id_of(node);
-  const std::scoped_lock lock(copies().mutex);
-  copies().by_node[id] = copy;
+void set_source(cudaGraphExec_t instance, Graph graph) {
+  const std::scoped_lock lock(sources().mutex);
+  // The old one is destroyed after the lock is released.
+  std::swap(sources().by_instance[instance], graph);
 }
 
-void note_copies(cudaGraph_t graph) {
-  std::size_t count = 0;
-  if (cudaGraphGetNodes(graph, nullptr, &count) != cudaSuccess || count == 0) return;
-  std::vector<cudaGraphNode_t> nodes(count);
-  cudaGraphGetNodes(graph, nodes.data(), &count);
-  for (cudaGraphNode_t node : nodes) {
-    cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
-    cudaGraphNodeGetType(node, &type);
-    if (cudaMemcpy3DParms copy{}; type == cudaGraphNodeTypeMemcpy) {
-      cudaGraphMemcpyNodeGetParams(node, &copy);
-      const auto& [width, height, depth] = copy.extent;
-      note_copy(node, {false, static_cast<std::int64_t>(width * height * depth)});
-    } else if (cudaMemsetParams set{}; type == cudaGraphNodeTypeMemset) {
-      cudaGraphMemsetNodeGetParams(node, &set);
-      note_copy(node, {true, static_cast<std::int64_t>(set.elementSize * set.width * set.height)});
-    } else if (cudaGraph_t child = nullptr; type == cudaGraphNodeTypeGraph) {
-      cudaGraphChildGraphNodeGetGraph(node, &child);
-      note_copies(child);
-    }
+template <class Parameters>
+const Parameters& parameters_of(const CUpti_CallbackData& call) {
+  return *static_cast<const Parameters*>(call.functionParams);
+}
+
+// Every form of a function starts with the same parameters as the one whose struct is used.
+void at_instantiate(const CUpti_CallbackData& call) {
+  const auto& parameters = parameters_of<cuGraphInstantiateWithFlags_params>(call);
+  if (call.callbackSite == CUPTI_API_ENTER) {
+    note_graph_copies(parameters.hGraph);
+  } else if (*static_cast<const CUresult*>(call.functionReturnValue) == CUDA_SUCCESS) {
+    set_source(*parameters.phGraphExec, clone(parameters.hGraph));
   }
 }
 
-void before_instantiating(const void* data) {
-  const auto* call = static_cast<const CUpti_CallbackData*>(data);
-  if (call->callbackSite != CUPTI_API_ENTER) return;
-  // Every form of the function starts with the same two parameters.
-  note_copies(static_cast<const cuGraphInstantiateWithFlags_params*>(call->functionParams)->hGraph);
+void at_update(const CUpti_CallbackData& call) {
+  if (call.callbackSite != CUPTI_API_EXIT) return;
+  if (*static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS) return;
+  const auto& parameters = parameters_of<cuGraphExecUpdate_v2_params>(call);
+  set_source(parameters.hGraphExec, clone(parameters.hGraph));
 }
 
-/// Instantiating clones each node, and a launch's record names the clone.
-void after_cloning(const void* data) {
-  const auto& nodes = descriptor_of<CUpti_GraphData>(data);
-  if (const auto copy = copy_at_node(id_of(nodes.originalNode))) note_copy(nodes.node, *copy);
+void at_node_change(const CUpti_CallbackData& call) {
+  set_source(parameters_of<cuGraphExecDestroy_params>(call).hGraphExec, nullptr);
+}
+
+void at_destroy(const CUpti_CallbackData& call) {
+  if (call.callbackSite != CUPTI_API_ENTER) return;
+  std::unique_lock lock(sources().mutex);
+  const auto gone =
+      sources().by_instance.extract(parameters_of<cuGraphExecDestroy_params>(call).hGraphExec);
+  lock.unlock();
+}
+
+/// By name, so that functions which a later driver adds are watched too.
+void (*handler_for(std::string_view function))(const CUpti_CallbackData&) {
+  if (function.starts_with("cuGraphInstantiate")) return at_instantiate;
+  if (function.starts_with("cuGraphExecUpdate")) return at_update;
+  if (function == "cuGraphExecDestroy") return at_destroy;
+  const bool changes_node =
+      function.starts_with("cuGraphNodeSetEnabled") ||
+      (function.starts_with("cuGraphExec") && function.find("NodeSet") != std::string_view::npos);
+  return changes_node ? at_node_change : nullptr;
+}
+
+/// Runs `call`. Each graph that it launches goes to `visit`, which may put another in its place.
+void visit_launches(const std::function<void()>& call,
+                    const std::function<void(cudaGraphExec_t&)>& visit) {
+  const auto at_launch = [&](const void* data) {
+    const auto& launch = *static_cast<const CUpti_CallbackData*>(data);
+    if (launch.callbackSite != CUPTI_API_ENTER) return;
+    // The driver goes on with the parameters as they are after this callback.
+    visit(const_cast<cuGraphLaunch_params&>(parameters_of<cuGraphLaunch_params>(launch)).hGraph);
+  };
+  const Listener plain(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch,
+                       at_launch);
+  const Listener per_thread(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz,
+                            at_launch);
+  call();
 }
 
 }  // namespace
 
 void watch_graphs() {
-  for (const auto event :
-       {CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiate, CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiate_v2,
-        CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithFlags,
-        CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithParams,
-        CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithParams_ptsz}) {
-    listen_always(CUPTI_CB_DOMAIN_DRIVER_API, event, before_instantiating);
+  for (CUpti_CallbackId event = 1; event < CUPTI_DRIVER_TRACE_CBID_SIZE; ++event) {
+    const char* name = nullptr;
+    if (cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, event, &name) != CUPTI_SUCCESS) continue;
+    if (auto* const handler = handler_for(name)) {
+      listen_always(CUPTI_CB_DOMAIN_DRIVER_API, event, [handler](const void* data) {
+        handler(*static_cast<const CUpti_CallbackData*>(data));
+      });
+    }
   }
-  listen_always(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, after_cloning);
+  follow_cloned_nodes();
 }
 
-std::optional<GraphCopy> copy_at_node(std::uint64_t node) {
-  const std::scoped_lock lock(copies().mutex);
-  const auto found = copies().by_node.find(node);
-  return found == copies().by_node.end() ? std::nullopt : std::optional(found->second);
+std::set<cudaGraphExec_t> graphs_launched_in(const std::function<void()>& trace) {
+  std::set<cudaGraphExec_t> launched;
+  visit_launches(trace, [&](cudaGraphExec_t& instance) {
+    const std::scoped_lock lock(sources().mutex);
+    launched.insert(instance);
+  });
+  return launched;
+}
+
+Work with_fresh_graphs(const Work& work, const std::set<cudaGraphExec_t>& graphs) {
+  if (graphs.empty()) return work;
+  const auto call = [work, graphs] {
+    std::map<cudaGraphExec_t, std::shared_ptr<CUgraphExec_st>> fresh;
+    for (cudaGraphExec_t instance : graphs) {
+      std::unique_lock lock(sources().mutex);
+      // One that is gone was instantiated by the call itself, and so is always fresh.
+      if (!sources().by_instance.contains(instance)) continue;
+      const Graph source = sources().by_instance.at(instance);
+      lock.unlock();
+      if (!source) {
+        throw Error(
+            "a CUDA graph that allocates memory, or whose nodes were changed after it was "
+            "instantiated, cannot be counted");
+      }
+      cudaGraphExec_t made = nullptr;
+      POOLCHECK_CALL(cudaGraphInstantiate, &made, source.get(), 0);
+      fresh[instance] = {made, cudaGraphExecDestroy};
+    }
+    visit_launches(work.call, [&](cudaGraphExec_t& instance) {
+      if (fresh.contains(instance)) instance = fresh.at(instance).get();
+    });
+    synchronize();
+  };
+  return {call, work.prepare};
 }
 
 }  // namespace poolcheck::gpu

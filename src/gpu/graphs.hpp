@@ -1,21 +1,23 @@
-// In a CUDA graph the driver may turn a memcpy or a memset into a kernel of its own. CUPTI records
-// that as a kernel, with no size, and counts none of its instructions.
+// CUPTI counts stores and instructions by patching kernels as they are launched. A CUDA graph that
+// has run before keeps its unpatched code, so a fresh instance must be launched in its place.
 #pragma once
 
-#include <cstdint>
-#include <optional>
+#include <cuda_runtime_api.h>
+
+#include <set>
+
+#include "gpu/measure.hpp"
 
 namespace poolcheck::gpu {
 
-/// Notes the copies and memsets of every graph that is instantiated from now on.
+/// Keeps a copy of every graph that is instantiated from now on, while its instance lives.
 void watch_graphs();
 
-struct GraphCopy {
-  bool is_memset = false;
-  std::int64_t bytes = 0;
-};
+/// Notes the graphs that are launched while `trace` runs.
+std::set<cudaGraphExec_t> graphs_launched_in(const std::function<void()>& trace);
 
-/// Empty unless the node with this id of CUPTI's is a copy or a memset.
-std::optional<GraphCopy> copy_at_node(std::uint64_t node);
+/// The work, with fresh instances of these graphs in each call. Throws Error if one of them cannot
+/// be instantiated again.
+Work with_fresh_graphs(const Work& work, const std::set<cudaGraphExec_t>& graphs);
 
 }  // namespace poolcheck::gpu

@@ -4,6 +4,8 @@
 #include <cupti_range_profiler.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <memory>
 #include <set>
@@ -203,24 +205,27 @@ MetricSet::MetricSet(std::vector<const char*> names) : names_(std::move(names)) 
 }
 
 MetricSet::Values MetricSet::read(const Work& work) {
-  std::vector<Values> ranges = collect(work, /*each_kernel=*/false);
+  std::vector<Values> ranges = collect(work, std::nullopt);
   if (ranges.empty()) throw Error("CUPTI gave no counters for the call");
   return std::move(ranges.front());
 }
 
 std::vector<MetricSet::Values> MetricSet::read_each_kernel(const Work& work, std::size_t kernels) {
-  std::vector<Values> ranges = collect(work, /*each_kernel=*/true);
+  std::vector<Values> ranges = collect(work, kernels);
   if (ranges.size() != kernels) ranges.clear();
   return ranges;
 }
 
-std::vector<MetricSet::Values> MetricSet::collect(const Work& work, bool each_kernel) {
+std::vector<MetricSet::Values> MetricSet::collect(const Work& work,
+                                                  std::optional<std::size_t> kernels) {
   // Owned here meanwhile, so that one which an exception leaves in mid-pass is not used again.
   std::unique_ptr<RangeProfiler> profiler = std::move(kept().profiler);
-  const std::size_t most_ranges = each_kernel ? kMostKernelsApart : 1;
+  // Room for a range slows every pass, and making room takes 0.3 s.
+  constexpr std::size_t kFewestRanges = 4;
+  const std::size_t most_ranges = std::max(kFewestRanges, std::bit_ceil(kernels.value_or(1)));
   if (profiler && profiler->most_ranges() < most_ranges) profiler.reset();
   if (!profiler) profiler = std::make_unique<RangeProfiler>(names_, config_, most_ranges);
-  const Image& data = profiler->collect(work, each_kernel);
+  const Image& data = profiler->collect(work, kernels.has_value());
 
   POOLCHECK_PARAMS(CUpti_RangeProfiler_GetCounterDataInfo_Params, found);
   found.pCounterDataImage = data.data();

@@ -2,15 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "gpu/measure.hpp"
 
 namespace poolcheck::gpu {
-
-// Counting kernel by kernel costs a few milliseconds for each.
-inline constexpr std::size_t kMostKernelsApart = 128;
 
 /// Whether this chip has the counter behind a metric such as `dram__bytes_read.sum`.
 bool chip_has(std::string_view metric);
@@ -30,7 +28,7 @@ class MetricSet {
   std::vector<Values> read_each_kernel(const Work& work, std::size_t kernels);
 
  private:
-  std::vector<Values> collect(const Work& work, bool each_kernel);
+  std::vector<Values> collect(const Work& work, std::optional<std::size_t> kernels);
 
   std::vector<const char*> names_;
   std::vector<std::uint8_t> config_;
