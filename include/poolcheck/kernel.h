@@ -41,13 +41,16 @@ typedef struct pc_param {
 } pc_param;
 
 /* One call. Tensors and params come in the spec's order, with defaults filled in. Every tensor has
- * strides, in elements, and a byte_offset of 0. An absent optional input has ndim -1. */
+ * strides, in elements, and a byte_offset of 0. An absent input or output has ndim -1.
+ * An input that the spec marks `mutated` may be written. */
 typedef struct pc_call {
   uint32_t abi_version;
   const char* op;
   const DLTensor* inputs;
   int32_t input_count;
-  const DLTensor* outputs; /* Dense, in the first input's memory format. Write every element. */
+  /* Write every element. An output that has an input's name is that input. Any other is dense: in
+   * the first input's memory format if the op takes channels-last inputs, else contiguous. */
+  const DLTensor* outputs;
   int32_t output_count;
   const pc_param* params;
   int32_t param_count;

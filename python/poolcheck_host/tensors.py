@@ -1,6 +1,8 @@
 """PyTorch's tensors over memory that the harness owns."""
 
 import ctypes
+import mmap
+import os
 from typing import Any
 
 import torch
@@ -36,6 +38,24 @@ LENT = DLManagedTensor()
 new_capsule = ctypes.PYFUNCTYPE(
     ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
 )(("PyCapsule_New", ctypes.pythonapi))
+
+
+class SharedMemory:
+    """The file through which tensors come from the worker and go back. Either side resizes it."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
+        self.mapping: mmap.mmap | None = None
+        self.address = 0
+
+    def map(self, size: int = 0) -> None:
+        if size:
+            os.ftruncate(self.descriptor, size)
+        self.mapping = mmap.mmap(self.descriptor, 0)
+        self.address = ctypes.addressof(ctypes.c_byte.from_buffer(self.mapping))
+
+    def unmap(self) -> None:
+        self.mapping, self.address = None, 0
 
 
 def storage_at(address: int, size: int, device: torch.device) -> torch.UntypedStorage:

@@ -1,4 +1,4 @@
-"""One case's kernel, as the three callbacks of a harness::Kernel."""
+"""One case's kernel, as the callbacks of a harness::Kernel."""
 
 import ctypes
 import threading
@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from poolcheck_host.autotune import CHOOSER
 from poolcheck_host.faults import Fault, Json, fault_of
 from poolcheck_host.fences import call_fenced
 from poolcheck_host.function import Function, as_list
@@ -14,8 +15,6 @@ from poolcheck_host.tensors import DLTensor, describe, lies_in, spoil, tensor_at
 
 PC_OK, PC_UNSUPPORTED, PC_FAILED = range(3)
 M_PERTURB = -6
-# An overrun shows in small cases as well.
-MOST_FENCED_BYTES = 16 << 20
 # A pool's thread never ends, but is new only once.
 SECONDS_FOR_A_THREAD = 1.0
 
@@ -38,34 +37,69 @@ KernelPointer = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.POINTER(PcCall))
 PoisonPointer = ctypes.CFUNCTYPE(None, ctypes.POINTER(PcCall), ctypes.c_ubyte)
 
 
+class Callbacks(ctypes.Structure):
+    """See src/harness/python/entry.cpp."""
+
+    _fields_ = (
+        ("call", KernelPointer),
+        ("collect", KernelPointer),
+        ("poison", PoisonPointer),
+        ("prepare", KernelPointer),
+        ("audit", KernelPointer),
+    )
+
+
+def is_same_view(tensor: Any, other: Any) -> bool:
+    return bool(tensor.data_ptr() == other.data_ptr() and tensor.stride() == other.stride())
+
+
+def has_same_bits(tensor: Any, other: Any) -> bool:
+    left, right = (
+        each.detach().flatten().contiguous().view(torch.uint8) for each in (tensor, other)
+    )
+    return bool(torch.equal(left, right))
+
+
 class Trial:
-    def __init__(self, function: Function, request: Json, device: torch.device) -> None:
-        self.function, self.device = function, device
+    def __init__(
+        self, function: Function, request: Json, options: Json, device: torch.device
+    ) -> None:
+        self.function, self.options, self.device = function, options, device
         self.call, self.described_outputs = request["call"], request["outputs"]
-        self.mutated = request["mutated"]
+        count = len(self.call["inputs"])
+        self.written = [buffer["written"] for buffer in request["buffers"][:count]]
+        self.in_place = [buffer["alias_of"] is not None for buffer in request["buffers"][count:]]
         self.fills_outputs = function.asks_for("outputs", self.call)
-        self.checked = False  # The calls from then on are measured.
+        self.measured = False
         self.inputs: list[Any] = []
         self.outputs: list[Any] = []
         self.returned: Any = None
         self.collected: list[torch.Tensor] = []
         self.alias = ""
+        self.detached: list[int] = []
         self.fault: Json | None = None
-        self.callbacks: tuple[Any, ...] = (
-            KernelPointer(lambda call: self.guard(self.run, call.contents)),
-            KernelPointer(lambda call: self.guard(self.collect, call.contents)),
+        self.callbacks = Callbacks(
+            KernelPointer(lambda call: self.guard(self.run)),
+            KernelPointer(lambda call: self.guard(self.collect)),
             PoisonPointer(lambda call, byte: self.guard(self.poison, byte)),
+            KernelPointer(lambda call: self.guard(self.prepare, call.contents)),
+            KernelPointer(lambda call: self.guard(self.audit)),
         )
+        function.begin_case()
+        CHOOSER.choose(options["configuration"])
 
     def close(self) -> None:
         """The callbacks refer to this object, which would hold its tensors until a collection."""
-        self.callbacks = ()
+        self.callbacks = Callbacks()
         libc.mallopt(M_PERTURB, 0)
 
-    def guard(self, step: Callable[[Any], None], argument: Any) -> int:
+    def observed(self) -> Json:
+        return {"alias": self.alias, "configurations": CHOOSER.most, "detached": self.detached}
+
+    def guard(self, step: Callable[..., None], *arguments: Any) -> int:
         """No exception may cross the harness: its details wait here for the reply."""
         try:
-            step(argument)
+            step(*arguments)
         except BaseException as error:
             self.fault = fault_of(error)
             return PC_UNSUPPORTED if self.fault["code"] == "unsupported" else PC_FAILED
@@ -74,39 +108,74 @@ class Trial:
     def wrap(self, placed: Any, described: list[Json]) -> list[Any]:
         return [tensor_at(placed[i].data, each, self.device) for i, each in enumerate(described)]
 
-    def call_function(self) -> Any:
-        return self.function(self.call, self.inputs, outputs=list(self.outputs))
-
-    def run(self, call: PcCall) -> None:
+    def prepare(self, call: PcCall) -> None:
         self.inputs = self.wrap(call.inputs, self.call["inputs"])
         self.outputs = self.wrap(call.outputs, self.described_outputs)
+        if self.options["seed"] is not None:
+            torch.manual_seed(self.options["seed"])
+
+    def call_function(self) -> Any:
+        returned = self.function(self.call, self.inputs, outputs=list(self.outputs))
+        if returned is NotImplemented:
+            raise NotImplementedError("the kernel returned NotImplemented")
+        return self.as_the_spec_gives(returned) if self.function.eager else returned
+
+    def as_the_spec_gives(self, returned: Any) -> list[Any]:
+        """A reference may give further outputs, plain numbers, or wider dtypes."""
+        values = as_list(returned)
+        wanted = self.outputs
+        if len(values) < len(wanted):
+            wanted = [output for output in wanted if output is not None]
+        return [
+            None if value is None or output is None else torch.as_tensor(value).to(output.dtype)
+            for value, output in zip(values, wanted, strict=False)
+        ]
+
+    def run(self) -> None:
         threads = set(threading.enumerate())
         self.returned = self.call_function()
-        if self.returned is NotImplemented:
-            raise NotImplementedError("the kernel returned NotImplemented")
-        if self.checked:  # What a thread of the call launches late is the call's work too.
+        if self.measured:  # What a thread of the call launches late is the call's work too.
             for thread in set(threading.enumerate()) - threads:
                 thread.join(SECONDS_FOR_A_THREAD)
 
-    def collect(self, call: PcCall) -> None:
+    def match(self, returned: list[Any]) -> dict[int, Any]:
+        """The value for each output. Absent outputs, and those in place, may be left out."""
+        present = [i for i, output in enumerate(self.outputs) if output is not None]
+        fresh = [i for i in present if not self.in_place[i]]
+        if len(returned) == len(self.outputs):
+            places = [i for i in present if i in fresh or returned[i] is not None]
+            values = [returned[i] for i in places]
+        else:
+            values = [value for value in returned if value is not None]
+            places = fresh if len(values) == len(fresh) else present
+        found = ", ".join(map(describe, values))
+        wanted = ", ".join(describe(self.outputs[i]) for i in places)
+        if present and found != wanted:
+            reason = f"the kernel returned {found or 'nothing'}; the spec gives {wanted}"
+            raise Fault("malformed-output", reason)
+        return dict(zip(places, values, strict=False))
+
+    def collect(self) -> None:
         returned, self.returned = as_list(self.returned), None
         if self.fills_outputs:
             return
-        found, wanted = (", ".join(map(describe, each)) for each in (returned, self.outputs))
-        if found != wanted:
-            reason = f"the kernel returned {found or 'nothing'}; the spec gives {wanted}"
-            raise Fault("malformed-output", reason)
-        for output, tensor in zip(self.outputs, returned, strict=True):
-            output.copy_(tensor.detach())
-        self.collected = returned
-        self.note_aliases()
+        for place, tensor in self.match(returned).items():
+            output, name = self.outputs[place], self.described_outputs[place]["name"]
+            if self.in_place[place] and not self.function.eager:
+                if not is_same_view(tensor, output) and not has_same_bits(tensor, output):
+                    reason = "the kernel returned values that it did not write to that input"
+                    raise Fault("malformed-output", f"`{name}` is an output in place, but {reason}")
+            elif not (self.in_place[place] and is_same_view(tensor, output)):
+                output.copy_(tensor.detach())
+                self.collected.append(tensor)
+                self.note_alias(name, tensor)
 
-    def note_aliases(self) -> None:
-        inputs = zip(self.call["inputs"], self.inputs, self.mutated, strict=True)
-        for source, given, mutated in inputs:
-            for target, tensor in zip(self.described_outputs, self.collected, strict=True):
-                if given is not None and not mutated and lies_in(tensor, given):
-                    self.alias = f"`{target['name']}` is a view of the input `{source['name']}`"
+    def note_alias(self, name: str, tensor: torch.Tensor) -> None:
+        for source, given, written in zip(
+            self.call["inputs"], self.inputs, self.written, strict=True
+        ):
+            if given is not None and not written and lies_in(tensor, given):
+                self.alias = f"`{name}` is a view of the input `{source['name']}`"
 
     def poison(self, byte: int) -> None:
         """Spoils the memory that the kernel's own outputs are likely to get."""
@@ -125,13 +194,10 @@ class Trial:
             blocks = [
                 torch.empty(each["shape"], dtype=getattr(torch, each["dtype"]), device=self.device)
                 for each in self.described_outputs * 2
+                if each.get("present", True)
             ]
             for block in blocks:
                 spoil(block, byte)
 
-    def finish_check(self) -> None:
-        """After the harness's own calls, one more on the tensors of the last."""
-        self.checked = True
-        tensors = [each for each in self.inputs + self.outputs if each is not None]
-        if sum(each.nbytes for each in tensors) <= MOST_FENCED_BYTES:
-            call_fenced(self.call_function, self.device)
+    def audit(self) -> None:
+        call_fenced(self.call_function, self.device)

@@ -2,7 +2,9 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <iterator>
 #include <optional>
+#include <sstream>
 
 #include "base/errors.hpp"
 #include "base/program.hpp"
@@ -15,6 +17,14 @@ std::optional<std::string> named_by(const char* variable) {
   return chosen == nullptr || *chosen == '\0' ? std::nullopt : std::optional<std::string>(chosen);
 }
 
+/// A program and its flags, as in `CXX="ccache g++ -O1"`, unless the whole text names a file.
+std::vector<std::string> command_of(const std::string& text) {
+  std::istringstream stream(text);
+  std::vector<std::string> words(std::istream_iterator<std::string>(stream), {});
+  if (words.empty() || std::filesystem::exists(text)) return {text};
+  return words;
+}
+
 /// Without importing it, which takes a second or more.
 bool has_torch(const std::string& python) try {
   const char* script = "import importlib.util as u, sys; sys.exit(not u.find_spec('torch'))";
@@ -25,11 +35,16 @@ bool has_torch(const std::string& python) try {
 
 }  // namespace
 
-std::string cpp_compiler() { return named_by("CXX").value_or("c++"); }
+std::vector<std::string> cpp_command() { return command_of(named_by("CXX").value_or("c++")); }
 
-std::string cuda_compiler() {
-  return named_by("CUDACXX").value_or(std::filesystem::exists(BUILD_NVCC) ? BUILD_NVCC : "nvcc");
+std::vector<std::string> cuda_command() {
+  return command_of(
+      named_by("CUDACXX").value_or(std::filesystem::exists(BUILD_NVCC) ? BUILD_NVCC : "nvcc"));
 }
+
+std::string cpp_compiler() { return cpp_command().front(); }
+
+std::string cuda_compiler() { return cuda_command().front(); }
 
 std::string python_program() {
   if (const auto chosen = named_by("POOLCHECK_PYTHON")) return *chosen;

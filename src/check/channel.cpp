@@ -6,16 +6,12 @@
 #include <array>
 #include <cerrno>
 
-#include "base/json.hpp"
-
 namespace poolcheck::check {
 
-Channel::~Channel() { close(descriptor_); }
-
-bool Channel::send(const Json& message) const {
-  const std::string line = dump(message) + '\n';
+bool Channel::send(const std::string& message) const {
+  const std::string line = message + '\n';
   for (std::string_view rest = line; !rest.empty();) {
-    const ssize_t sent = ::send(descriptor_, rest.data(), rest.size(), MSG_NOSIGNAL);
+    const ssize_t sent = ::send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
     if (sent < 0 && errno != EINTR) return false;
     if (sent > 0) rest.remove_prefix(sent);
   }
@@ -26,7 +22,7 @@ std::optional<std::string> Channel::receive() {
   std::size_t end = pending_.find('\n');
   while (end == std::string::npos) {
     std::array<char, 1 << 16> chunk;
-    const ssize_t received = read(descriptor_, chunk.data(), chunk.size());
+    const ssize_t received = read(socket_.get(), chunk.data(), chunk.size());
     if (received < 0 && errno == EINTR) continue;
     if (received <= 0) return std::nullopt;
     pending_.append(chunk.data(), received);

@@ -2,26 +2,24 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 
-#include "base/json_fwd.hpp"
+#include "base/process.hpp"
 
 namespace poolcheck::check {
 
-/// One JSON object a line, both ways, over a socket that it owns.
+/// Lines of text, both ways, over a socket.
 class Channel {
  public:
-  explicit Channel(int descriptor) : descriptor_(descriptor) {}
-  Channel(const Channel&) = delete;
-  Channel& operator=(const Channel&) = delete;
-  ~Channel();
+  explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
 
   /// False if the other end has gone.
-  [[nodiscard]] bool send(const Json& message) const;
+  [[nodiscard]] bool send(const std::string& message) const;
   /// The next line, or nothing if the other end has gone.
   std::optional<std::string> receive();
 
  private:
-  int descriptor_;
+  Descriptor socket_;
   std::string pending_;
 };
 

@@ -1,217 +1,268 @@
 #include "check/examine.hpp"
 
-#include <ATen/ops/empty_strided.h>
-#include <ATen/ops/ones.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/errors.hpp"
+#include "check/expectation.hpp"
+#include "check/gradients.hpp"
+#include "check/measure.hpp"
 #include "check/memory.hpp"
-#include "gpu/device.hpp"
+#include "check/random_op.hpp"
 #include "harness/fault.hpp"
-#include "harness/layout.hpp"
-#include "inputs/draw.hpp"
-#include "judge/expected.hpp"
 
 namespace poolcheck::check {
 namespace {
 
 using harness::Fault;
 
-at::Device reference_device(const Machine& machine) {
-  if (!machine.why_no_baseline.empty()) return at::kCPU;
-  return {at::kCUDA, static_cast<c10::DeviceIndex>(*machine.target.gpu)};
+Judge judge_by(std::shared_ptr<Expectation> expectation) {
+  return [expectation = std::move(expectation)](const Tensors& results) {
+    return expectation->judge(results);
+  };
 }
 
-/// The values with the strides and the offset that the call asks for.
-at::Tensor lay_out(const at::Tensor& values, const TensorDesc& tensor) {
-  if (!tensor.present) return values;
-  const Shape strides = strides_of(tensor);
-  if (values.strides() == at::IntArrayRef(strides) && tensor.storage_offset == 0) return values;
-  if (tensor.storage_offset < 0) throw UsageError(tensor.name + " has a negative offset");
-  const at::Tensor view =
-      at::ones({tensor.storage_offset + harness::span_of(tensor)}, values.options())
-          .as_strided(tensor.shape, strides, tensor.storage_offset);
-  if (view.numel() == 0) return view;
-  at::Tensor to = view;
-  at::Tensor from = values;
-  for (std::int64_t axis = 0; axis < view.dim(); ++axis) {
-    if (strides[axis] != 0) continue;
-    to = to.narrow(axis, 0, 1);
-    from = from.narrow(axis, 0, 1);
-  }
-  to.copy_(from);
-  return view;
-}
+/// One case, from drawing its inputs to its last check.
+class Examination {
+ public:
+  Examination(const Machine& machine, const Candidate& candidate, const cases::Case& item,
+              const spec::Binding& binding, Wanted wanted, PhaseTimer& phases,
+              report::CaseResult& result)
+      : machine_(machine),
+        candidate_(candidate),
+        item_(item),
+        binding_(binding),
+        wanted_(wanted),
+        phases_(phases),
+        result_(result) {}
 
-/// Reference and kernel read these same views, so they agree even where elements overlap.
-Tensors laid_out_inputs(const Machine& machine, const spec::OpSpec& op, const cases::Case& item) {
-  Tensors inputs = inputs::draw_inputs(op, item, reference_device(machine));
-  for (std::size_t i = 0; i < inputs.size(); ++i)
-    inputs[i] = lay_out(inputs[i], item.call.inputs[i]);
-  return inputs;
-}
-
-/// For a call that may write to its inputs.
-Tensors with_mutated_copied(const spec::OpSpec& op, Tensors inputs) {
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (op.inputs[i].mutated && inputs[i].defined()) inputs[i] = inputs[i].clone();
-  }
-  return inputs;
-}
-
-/// Runs the checked calls, and gives the outputs of the one to be judged.
-Tensors run_kernel(const Machine& machine, const Candidate& candidate, const spec::Binding& binding,
-                   const Tensors& inputs, Runner::Checked& checked) {
-  const at::Device device = reference_device(machine);
-  harness::CallData task{.call = binding.call,
-                         .outputs = harness::lay_out_outputs(binding.call, binding.outputs),
-                         .upload = machine.target.gpu && device.is_cpu()};
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    task.mutated.push_back(candidate.op->inputs[i].mutated);
-    task.sources.push_back(inputs[i].defined() ? inputs[i].const_data_ptr() : nullptr);
-  }
-  Tensors outputs;
-  for (const TensorDesc& output : task.outputs) {
-    outputs.push_back(at::empty_strided(output.shape, strides_of(output),
-                                        at::dtype(scalar_type(output.dtype)).device(device)));
-    task.results.push_back(outputs.back().data_ptr());
-  }
-  if (device.is_cuda()) gpu::synchronize();  // The harness has a stream of its own.
-  checked = candidate.runner->check(task);
-  return outputs;
-}
-
-/// LibTorch would take any other byte for true in one op and for a number in the next.
-void require_true_bools(const at::Tensor& output, const std::string& name) {
-  if (output.scalar_type() != at::kBool) return;
-  const at::Tensor neither = output.view(at::kByte).gt(1);
-  if (!neither.any().item<bool>()) return;
-  const auto count = neither.count_nonzero().item<std::int64_t>();
-  throw Fault(Code::wrong_values,
-              fmt::format("{} of {} elements of the bool output `{}` are neither 0 nor 1", count,
-                          output.numel(), name));
-}
-
-void require_right(const judge::Verdict& verdict, std::string_view hint,
-                   report::CaseResult& result) {
-  if (!verdict.malformed.empty()) throw Fault(Code::malformed_output, verdict.malformed);
-  for (std::size_t i = 0; i < result.outputs.size(); ++i) {
-    auto values = std::move(result.outputs[i].values);
-    result.outputs[i] = verdict.outputs.at(i);
-    result.outputs[i].values = std::move(values);
-  }
-  result.precision = verdict.precision;
-  result.precision_allowed = verdict.allowed;
-  result.error_kind = verdict.kind;
-  if (verdict.passed()) return;
-  throw Fault(Code::wrong_values, verdict.reason + std::string(hint));
-}
-
-/// What to add to the reason if the values are wrong.
-std::string_view hint_for(const Candidate& candidate, const cases::Case& item,
-                          const spec::Binding& binding, const Runner::Checked& checked) {
-  if (candidate.kernel == "torch") return "; docs/judging.md lists where PyTorch is known to err";
-  // A few outputs stay the same by chance.
-  const bool kept = checked.ignored_values && element_count(binding.outputs.front().shape) > 16 &&
-                    item.fill == cases::Fill::normal && item.values.empty();
-  return kept ? "; other input values had given the same outputs: is a result kept between calls?"
-              : "";
-}
-
-/// As `reshape` does, and no op that computes.
-bool reference_gives_views(const Candidate& candidate, const spec::Binding& binding,
-                           const Tensors& inputs) try {
-  const Tensors own = with_mutated_copied(*candidate.op, inputs);
-  for (const at::Tensor& output : candidate.reference->call(own, binding.call.params)) {
-    for (const at::Tensor& input : own) {
-      if (input.defined() && output.is_alias_of(input)) return true;
+  /// Gives the call that is to be measured.
+  std::shared_ptr<KernelCall> check() {
+    phases_.enter("draw");
+    CaseInputs inputs = make_inputs(machine_, candidate_, item_, binding_);
+    const std::optional<CaseInputs> other = draw_other(inputs.problem);
+    if (other && !inputs.problem.any_values) inputs.problem.decoys = other->problem.inputs;
+    const std::shared_ptr<KernelCall> call =
+        candidate_.op->check.random ? check_random(inputs.problem) : check_forward(inputs, other);
+    const bool is_generated = !wanted_.declared && item_.values.empty();
+    if (call->verdict().vacuous && is_generated) {
+      throw Fault(Code::vacuous, "no element of the right answer is a finite number");
     }
+    return candidate_.backward ? check_backward(inputs.problem, call) : call;
   }
-  return false;
-} catch (const ref::Refused&) {
-  return false;
-}
 
-void check_values(const Machine& machine, const Candidate& candidate, const cases::Case& item,
-                  const spec::Binding& binding, const Tensors& inputs, Wanted wanted,
-                  report::CaseResult& result) {
-  // The reference goes first: a kernel cannot be blamed for a call that it refuses.
-  const judge::Expected expected(*candidate.reference, *candidate.op, binding,
-                                 with_mutated_copied(*candidate.op, inputs));
-  make_room_for_harness(machine, binding);
-  Runner::Checked checked;
-  const Tensors outputs = run_kernel(machine, candidate, binding, inputs, checked);
-  result.path = checked.path;
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    require_true_bools(outputs[i], binding.outputs[i].name);
-    if (wanted.values) result.outputs[i].values = to_literals(outputs[i]);
-  }
-  require_right(expected.judge(outputs), hint_for(candidate, item, binding, checked), result);
-  if (item.expect && !item.expect->error) {
-    require_right(expected.judge(outputs, *item.expect), " by the case's `expect`", result);
-  }
-  if (!checked.alias.empty() && !reference_gives_views(candidate, binding, inputs)) {
-    throw Fault(Code::aliased_output, checked.alias + ", where the reference gives a new tensor");
-  }
-}
+ private:
+  using JudgeFor = std::function<Judge(const KernelCall&)>;
 
-/// LibTorch's own kernel on the same layout, or else the reason why there is none.
-std::optional<gpu::Work> baseline_for(const Machine& machine, const Candidate& candidate,
-                                      const spec::Binding& binding, const Tensors& inputs,
-                                      std::string& why_not) {
-  why_not =
-      candidate.reference_is_libtorch ? machine.why_no_baseline : "the reference is not LibTorch's";
-  if (!why_not.empty()) return std::nullopt;
-  gpu::Work work{[&, own = with_mutated_copied(*candidate.op, inputs)] {
-    static_cast<void>(candidate.reference->call(own, binding.call.params));
-  }};
-  try {
-    work.call();
-    return work;
-  } catch (const ref::Refused& error) {
-    why_not = fmt::format("LibTorch has no native kernel for this call: {}", error.what());
+  /// A second set of inputs, where the harness cannot make its own or cannot judge the first call.
+  [[nodiscard]] std::optional<CaseInputs> draw_other(const Problem& problem) const {
+    const bool small = is_small(binding_);
+    const bool as_decoy = !problem.any_values && (small || (machine_.target.gpu && !item_.huge));
+    if (!as_decoy && (candidate_.op->check.deterministic || !small)) return std::nullopt;
+    try {
+      return make_other_inputs(machine_, candidate_, item_, binding_);
+    } catch (const Fault& fault) {
+      // A function may take the case's own values and not these.
+      if (fault.code() != Code::reference_disagrees) throw;
+    } catch (const ref::Refused&) {
+      return std::nullopt;
+    }
     return std::nullopt;
   }
-}
 
-void measure(const Machine& machine, const Candidate& candidate, const spec::Binding& binding,
-             const Tensors& inputs, report::CaseResult& result) {
-  cost::Expected expected{.flop_band = candidate.op->check.flop_band};
-  for (const TensorDesc& output : binding.outputs) {
-    expected.output_bytes += byte_count(output);
-    expected.output_elements += element_count(output.shape);
-  }
-  gpu::StreamBytes floor{.written = expected.output_bytes};
-  if (binding.predicted) {
-    floor.read = std::max<std::int64_t>(0, binding.predicted->bytes - expected.output_bytes);
-  } else {
-    for (const TensorDesc& input : binding.call.inputs) floor.read += byte_count(input);
+  [[nodiscard]] std::shared_ptr<KernelCall> start(const Problem& problem) const {
+    make_room_for_harness(machine_, problem.binding);
+    return std::make_shared<KernelCall>(machine_, *candidate_.runner, candidate_.python, problem,
+                                        phases_);
   }
 
-  std::string why_no_baseline;
-  const auto baseline = baseline_for(machine, candidate, binding, inputs, why_no_baseline);
-  result.cost = gpu::measure(candidate.runner->subject(), baseline, floor,
-                             harness::parse_level(machine.target.measure));
-  if (!baseline) result.cost.why_no_baseline = why_no_baseline;
-  if (!binding.predicted) return;
-  expected.predicted = *binding.predicted;
-  result.assessment = cost::assess(expected, result.cost, machine.device.ceilings);
-}
+  /// Puts the verdict in the result, whose outputs from `first` on are this call's.
+  void record(const KernelCall& call, const judge::Verdict& verdict, std::size_t first) {
+    result_.outputs.resize(std::max(result_.outputs.size(), first + verdict.outputs.size()));
+    for (std::size_t i = 0; i < verdict.outputs.size(); ++i) {
+      report::OutputResult& output = result_.outputs[first + i];
+      output = verdict.outputs[i];
+      const at::Tensor& values = call.results()[i];
+      if (wanted_.values && values.defined()) output.values = to_literals(values);
+    }
+    result_.precision =
+        verdict.passed() ? std::max(result_.precision, verdict.precision) : verdict.precision;
+    result_.precision_allowed = verdict.allowed;
+    result_.error_kind = verdict.kind;
+  }
+
+  /// What to add to the reason if the values are wrong.
+  [[nodiscard]] std::string hint_for(const KernelCall& call) const {
+    if (candidate_.kernel.kind == KernelKind::torch && candidate_.reference_is_libtorch) {
+      return "; docs/judging.md lists where PyTorch is known to err";
+    }
+    // A few outputs stay the same by chance.
+    const auto is_long = [](const at::Tensor& result) {
+      return result.defined() && result.numel() > 16;
+    };
+    const bool kept = call.checked().ignored_values &&
+                      std::ranges::any_of(call.results(), is_long) &&
+                      item_.fill == cases::Fill::normal && item_.values.empty();
+    return kept ? "; other input values had given the same outputs: is a result kept between calls?"
+                : "";
+  }
+
+  std::shared_ptr<KernelCall> verify(const Problem& problem, const JudgeFor& judge_for) {
+    const std::size_t first = problem.options.backward ? forward_results_ : 0;
+    std::shared_ptr<KernelCall> call = start(problem);
+    if (!problem.options.backward) result_.path = call->checked().path;
+    try {
+      call->verify(judge_for(*call));
+    } catch (const Fault& fault) {
+      if (fault.code() == Code::nondeterministic) record(*call, call->verdict(), first);
+      if (fault.code() != Code::wrong_values) throw;
+      record(*call, call->verdict(), first);
+      throw Fault(fault.code(), fault.what() + hint_for(*call));
+    }
+    record(*call, call->verdict(), first);
+    return call;
+  }
+
+  /// Verifies each configuration that `check.autotune` asks for, and last the one to be measured.
+  std::shared_ptr<KernelCall> verify_configurations(Problem problem, const JudgeFor& judge_for) {
+    const std::string& mode = candidate_.op->check.autotune;
+    const bool tunes = mode == "always" || wanted_.declared;
+    int count = mode == "each" || !tunes ? 1 : 0;
+    for (int index = 0; index < count; ++index) {
+      problem.options.configuration = index;
+      try {
+        std::shared_ptr<KernelCall> call = verify(problem, judge_for);
+        if (mode == "each") count = call->observed().configurations;
+        // A kernel with no autotuner has just run as it always does.
+        if (index + 1 >= count && (!tunes || count == 0)) return call;
+      } catch (const Fault& fault) {
+        if (mode != "each") throw;
+        throw Fault(fault.code(),
+                    fmt::format("{} (with autotune configuration {})", fault.what(), index + 1));
+      }
+    }
+    problem.options.configuration.reset();
+    return verify(problem, judge_for);
+  }
+
+  /// As `reshape` does, and no op that computes.
+  [[nodiscard]] bool reference_gives_views(const Problem& problem) const try {
+    if (!candidate_.reference) return true;  // A gradient may well be the one that came in.
+    Tensors inputs = problem.inputs;
+    for (at::Tensor& input : inputs) {
+      if (input.defined() && input.is_floating_point()) input = input.to(at::kDouble);
+    }
+    for (const at::Tensor& output :
+         candidate_.reference->call(inputs, problem.binding.call.params)) {
+      for (const at::Tensor& input : inputs) {
+        if (input.defined() && output.defined() && output.is_alias_of(input)) return true;
+      }
+    }
+    return false;
+  } catch (const ref::Refused&) {
+    return false;
+  }
+
+  /// The harness holds a kernel's first call to the bits of a later one. Where they may differ, the
+  /// first call is judged instead, on inputs of its own. An autotuner's trials happen within it.
+  void check_first_call(const CaseInputs& other) {
+    std::shared_ptr<Expectation> expectation;
+    try {
+      expectation = expect(candidate_, other);
+    } catch (const ref::Refused&) {
+      return;
+    }
+    Problem problem = other.problem;
+    problem.any_values = false;
+    if (candidate_.op->check.autotune != "always" && !wanted_.declared)
+      problem.options.configuration = 0;
+    verify(problem, [&](const KernelCall&) { return judge_by(expectation); });
+  }
+
+  std::shared_ptr<KernelCall> check_forward(const CaseInputs& inputs,
+                                            const std::optional<CaseInputs>& other) {
+    // The reference goes first: a kernel cannot be blamed for a call that it refuses.
+    phases_.enter("reference");
+    const std::shared_ptr<Expectation> expectation = expect(candidate_, inputs);
+    if (other && !candidate_.op->check.deterministic && is_small(binding_))
+      check_first_call(*other);
+    std::shared_ptr<KernelCall> call = verify_configurations(
+        inputs.problem, [&](const KernelCall&) { return judge_by(expectation); });
+    if (item_.expect && !item_.expect->error) {
+      const judge::Verdict stated = expectation->judge(call->results(), &*item_.expect);
+      if (!stated.malformed.empty()) throw Fault(Code::malformed_output, stated.malformed);
+      if (!stated.passed()) {
+        record(*call, stated, 0);
+        throw Fault(Code::wrong_values, stated.reason + " by the case's `expect`");
+      }
+    }
+    const std::string& alias = call->observed().alias;
+    if (!alias.empty() && candidate_.kernel.kind == KernelKind::python &&
+        !reference_gives_views(inputs.problem)) {
+      throw Fault(Code::aliased_output, alias + ", where the reference gives a new tensor");
+    }
+    return call;
+  }
+
+  std::shared_ptr<KernelCall> check_random(const Problem& problem) {
+    const Tensors other = start(with_seed(problem, item_.seed, /*another=*/true))->results();
+    const Judge judge = random_judge(problem, other);
+    return verify_configurations(with_seed(problem, item_.seed, /*another=*/false),
+                                 [&](const KernelCall&) { return judge; });
+  }
+
+  std::shared_ptr<KernelCall> check_backward(const Problem& forward,
+                                             const std::shared_ptr<KernelCall>& forward_call) {
+    phases_.enter("draw");
+    const std::optional<Problem> backward = backward_of(forward, item_);
+    if (!backward) {
+      throw Fault(Code::not_run, "its values are right, but it has no gradient for --backward");
+    }
+    forward_results_ = forward_call->results().size();
+    result_.predicted.reset();  // The spec's formulas are those of the forward pass.
+    std::shared_ptr<Expectation> expectation;
+    try {
+      return verify_configurations(*backward, [&](const KernelCall& call) {
+        phases_.enter("reference");
+        if (!expectation) {
+          expectation = expect_gradients(candidate_, *backward, call.observed().detached);
+        }
+        return judge_by(expectation);
+      });
+    } catch (const Fault& fault) {
+      throw Fault(fault.code(), fmt::format("in the backward pass, {}", fault.what()));
+    }
+  }
+
+  const Machine& machine_;
+  const Candidate& candidate_;
+  const cases::Case& item_;
+  const spec::Binding& binding_;
+  Wanted wanted_;
+  PhaseTimer& phases_;
+  report::CaseResult& result_;
+  std::size_t forward_results_ = 0;
+};
 
 }  // namespace
 
-void examine(const Machine& machine, const Candidate& candidate, const cases::Case& item,
-             const spec::Binding& binding, Wanted wanted, report::CaseResult& result) try {
+gpu::Sampler examine(const Machine& machine, const Candidate& candidate, const cases::Case& item,
+                     const spec::Binding& binding, Wanted wanted, PhaseTimer& phases,
+                     report::CaseResult& result) try {
   require_room_for(machine, candidate, binding);
-  const Tensors inputs = laid_out_inputs(machine, *candidate.op, item);
-  check_values(machine, candidate, item, binding, inputs, wanted, result);
+  const std::shared_ptr<KernelCall> call =
+      Examination(machine, candidate, item, binding, wanted, phases, result).check();
   if (!machine.why_no_times.empty()) {
     result.cost = cost::not_measured(machine.why_no_times);
   } else if (wanted.measure) {
-    measure(machine, candidate, binding, inputs, result);
+    phases.enter("time");
+    measure(machine, candidate, *call, result);
+    result.precision = std::max(result.precision, call->verdict().precision);
   } else {
     result.cost = cost::not_measured("only declared workloads are measured");
   }
+  return [call](int count) { return call->sample_times(count); };
 } catch (const Fault& fault) {
   if (fault.code() == Code::out_of_memory && is_large(binding)) throw OutOfMemory(fault.what());
   throw;
@@ -225,17 +276,33 @@ void examine(const Machine& machine, const Candidate& candidate, const cases::Ca
   throw std::runtime_error(error.what_without_backtrace());
 }
 
-cases::Case write_out(const Machine& machine, const spec::OpSpec& op,
-                      const ref::Reference& reference, cases::Case item,
+void warm_up(const Machine& machine, const Candidate& candidate, const cases::Case& item,
+             const spec::Binding& binding) {
+  require_room_for(machine, candidate, binding);
+  PhaseTimer phases;
+  Problem problem = make_inputs(machine, candidate, item, binding).problem;
+  if (candidate.backward) problem = backward_of(problem, item).value();
+  const KernelCall call(machine, *candidate.runner, candidate.python, problem, phases);
+}
+
+cases::Case write_out(const Machine& machine, const Candidate& candidate, cases::Case item,
                       const spec::Binding& binding) {
-  const Tensors inputs = laid_out_inputs(machine, op, item);
+  const CaseInputs inputs = make_inputs(machine, candidate, item, binding);
+  // Values alone would not bring back what is drawn beside them from the case's seed.
+  const auto is_given = [&](const TensorDesc& input) {
+    return !input.present || index_of(candidate.op->inputs, input.name);
+  };
+  if (candidate.backward || candidate.op->check.random ||
+      (inputs.forward && !std::ranges::all_of(inputs.forward->binding.call.inputs, is_given))) {
+    return item;
+  }
   item.values.clear();
-  for (const at::Tensor& input : inputs) {
+  for (const at::Tensor& input : inputs.problem.inputs) {
     item.values.push_back(input.defined() ? to_literals(input) : Literal::List{});
   }
-  const judge::Expected expected(reference, op, binding, inputs);
   item.expect.emplace();
-  for (const at::Tensor& output : expected.outputs()) {
+  for (const at::Tensor& output : expect(candidate, inputs)->outputs()) {
+    if (!output.defined()) continue;
     item.expect->outputs.push_back({dtype_of(output), output.sizes().vec(), to_literals(output)});
   }
   return item;

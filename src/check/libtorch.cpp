@@ -1,6 +1,7 @@
 #include "check/libtorch.hpp"
 
 #include <ATen/Context.h>
+#include <ATen/Parallel.h>
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/ones.h>
 #include <c10/core/CachingDeviceAllocator.h>
@@ -8,9 +9,10 @@
 #include <fmt/ranges.h>
 #include <torch/headeronly/version.h>
 
+#include <algorithm>
 #include <utility>
 
-#include "base/errors.hpp"
+#include "check/python_call.hpp"
 #include "harness/fault.hpp"
 #include "harness/frame.hpp"
 #include "ref/reference.hpp"
@@ -37,45 +39,19 @@ at::Tensor wrap(const TensorDesc& tensor, const DLTensor& placed) {
 void copy_outputs(const pc_call* call, const Tensors& returned) {
   const std::vector<TensorDesc>& outputs = harness::Frame::of(call).outputs();
   for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (!outputs[i].present) continue;
     const at::Tensor output = wrap(outputs[i], call->outputs[i]);
     const at::Tensor& given = returned.at(i);
+    if (!given.defined()) {
+      throw harness::Fault(Code::malformed_output, "LibTorch gives no `" + outputs[i].name + "`");
+    }
     if (given.sizes() != output.sizes() || given.scalar_type() != output.scalar_type()) {
       throw harness::Fault(Code::malformed_output,
                            fmt::format("LibTorch gives `{}` as {} {}, not {} {}", outputs[i].name,
                                        info(dtype_of(given)).name, given.sizes().vec(),
                                        info(outputs[i].dtype).name, outputs[i].shape));
     }
-    output.copy_(given);
-  }
-}
-
-Tensors evaluate(const spec::OpSpec& op, PythonHost& python, const Tensors& inputs,
-                 const std::vector<Param>& params) {
-  Call call{.op = op.name, .params = params};
-  Tensors held;
-  std::vector<const void*> sources;
-  at::Device device = at::kCPU;
-  for (const at::Tensor& input : inputs) {
-    if (!input.defined()) {
-      call.inputs.push_back({.present = false});
-      sources.push_back(nullptr);
-      continue;
-    }
-    device = input.device();
-    call.inputs.push_back({.dtype = dtype_of(input), .shape = input.sizes().vec()});
-    sources.push_back(held.emplace_back(input.contiguous().cpu()).data_ptr());
-  }
-  try {
-    Tensors outputs;
-    for (const auto& [tensor, data] : python.evaluate(call, sources)) {
-      outputs.push_back(wrap(tensor, data, at::kCPU)
-                            .to(device, scalar_type(tensor.dtype),
-                                /*non_blocking=*/false, /*copy=*/true));
-    }
-    return outputs;
-  } catch (const harness::Fault& fault) {
-    if (fault.code() == Code::out_of_memory) throw OutOfMemory(fault.what());
-    throw ref::Refused(fault.what());
+    if (given.const_data_ptr() != output.const_data_ptr()) output.copy_(given);
   }
 }
 
@@ -84,7 +60,7 @@ Tensors evaluate(const spec::OpSpec& op, PythonHost& python, const Tensors& inpu
 std::string libtorch_version() { return TORCH_VERSION; }
 
 std::string start_libtorch_on(int gpu) {
-  // By default a float32 convolution keeps 11 bits, and bounds follow LibTorch's float32 error.
+  // By default a float32 convolution keeps 11 bits, which the kernel `torch` should not.
   at::globalContext().setAllowTF32CuDNN(false);
   try {
     at::ones({1}, at::Device(at::kCUDA, static_cast<c10::DeviceIndex>(gpu))).cpu();
@@ -98,6 +74,20 @@ std::string start_libtorch_on(int gpu) {
 
 void release_libtorch_cache() { c10::getDeviceAllocator(at::kCUDA)->emptyCache(); }
 
+void set_libtorch_threads(int count) {
+  static const int most = at::get_num_threads();
+  const int wanted = count == 0 ? most : std::min(count, most);
+  if (wanted != at::get_num_threads()) at::set_num_threads(wanted);
+}
+
+bool libtorch_has(const spec::OpSpec& op) {
+  try {
+    return !ref::Reference(op).name().empty();
+  } catch (const ref::Unresolved&) {
+    return false;
+  }
+}
+
 SharedReference libtorch_reference(const spec::OpSpec& op) {
   try {
     return std::make_shared<ref::Reference>(op);
@@ -109,8 +99,8 @@ SharedReference libtorch_reference(const spec::OpSpec& op) {
 
 SharedReference python_reference(const spec::OpSpec& op, PythonHost& python) {
   return std::make_shared<ref::Reference>(
-      op, ref::Function([&op, &python](const Tensors& inputs, const std::vector<Param>& params) {
-        return evaluate(op, python, inputs, params);
+      op, ref::Tracer([&op, &python](const Tensors& inputs, const Params& params) {
+        return trace_python(python, op, inputs, params);
       }));
 }
 
@@ -123,7 +113,7 @@ harness::Kernel reference_as_kernel(SharedReference reference) {
       inputs.push_back(wrap(described.inputs[i], call->inputs[i]));
     }
     try {
-      *returned = reference->call(inputs, described.params);
+      *returned = reference->call_in_place(inputs, described.params);
       return PC_OK;
     } catch (const ref::Refused& error) {
       // The reference took this call in float64, so it is the native kernel that is missing.

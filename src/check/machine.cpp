@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <fstream>
 
 #include "base/errors.hpp"
 #include "check/libtorch.hpp"
 #include "gpu/device.hpp"
+#include "gpu/measure.hpp"
+#include "harness/free_memory.hpp"
 
 namespace poolcheck::check {
 namespace {
@@ -21,18 +22,6 @@ std::string cpu_name() {
   return "CPU";
 }
 
-int gpu_index(const std::string& device) {
-  if (device == "auto" || device == "cuda") return 0;
-  constexpr std::string_view kPrefix = "cuda:";
-  int index = -1;
-  const char* end = device.data() + device.size();
-  if (!device.starts_with(kPrefix) ||
-      std::from_chars(device.data() + kPrefix.size(), end, index).ptr != end || index < 0) {
-    throw UsageError(fmt::format("no device '{}': give auto, cpu, cuda or cuda:N", device));
-  }
-  return index;
-}
-
 void describe_gpu(Machine& machine) {
   const gpu::DeviceInfo& found = gpu::current_device();
   machine.device.kind = "cuda";
@@ -41,28 +30,31 @@ void describe_gpu(Machine& machine) {
   machine.device.versions["cuda"] = found.cuda_version;
   machine.why_no_baseline = start_libtorch_on(*machine.target.gpu);
 
-  const cost::Level level = harness::parse_level(machine.target.measure);
-  const std::string not_asked = "not asked for: --measure " + machine.target.measure;
+  const cost::Level level = machine.target.level;
+  const std::string not_asked =
+      fmt::format("not asked for: --measure {}", protocol::to_string(level));
   machine.why_no_times = level == cost::Level::none ? not_asked : gpu::why_no_times();
   machine.why_no_counters = level == cost::Level::all ? gpu::why_no_counters() : not_asked;
-  if (machine.why_no_times.empty()) machine.device.ceilings = gpu::measure_ceilings();
+  if (machine.why_no_times.empty()) machine.device.ceilings = gpu::device_ceilings();
+  machine.free_gpu_bytes = static_cast<double>(gpu::free_bytes());
 }
 
 }  // namespace
 
-Target choose_target(const std::string& device, const std::string& measure) {
-  if (device == "cpu") return {std::nullopt, measure};
-  const int index = gpu_index(device);
+protocol::Open choose_target(DeviceChoice device, cost::Level level) {
+  if (device.kind == DeviceChoice::Kind::cpu) return {std::nullopt, level};
   const int count = gpu::device_count();
-  if (index < count) return {index, measure};
-  if (device == "auto") return {std::nullopt, measure};
+  if (device.index < count) return {device.index, level};
+  if (device.kind == DeviceChoice::Kind::automatic) return {std::nullopt, level};
   throw Unavailable(fmt::format(
-      "cannot use {}: {}", device,
+      "cannot use {}: {}", to_string(device),
       count == 0 ? gpu::why_no_device() : fmt::format("the last GPU here is cuda:{}", count - 1)));
 }
 
-Machine describe_machine(const Target& target) {
-  Machine machine{target};
+Machine describe_machine(const protocol::Open& target) {
+  Machine machine;
+  machine.target = target;
+  machine.free_host_bytes = harness::available_host_bytes();
   machine.device.versions = {{"libtorch", libtorch_version()}, {"poolcheck", POOLCHECK_VERSION}};
   if (target.gpu) {
     describe_gpu(machine);

@@ -2,25 +2,21 @@
 
 #include <string>
 
-#include "check/runner.hpp"
-#include "report/result.hpp"
+#include "protocol/harness.hpp"
+#include "protocol/worker.hpp"
 
 namespace poolcheck::check {
 
-/// The device that a worker serves. A reason is empty where the thing can be done.
-struct Machine {
-  Target target;
-  report::Device device;
-  std::string why_no_gpu;
-  std::string why_no_times;
-  std::string why_no_counters;
+/// The device that a worker serves, and what it can do there.
+struct Machine : protocol::Started {
+  protocol::Open target;
   std::string why_no_baseline;  ///< Empty if LibTorch works on the GPU.
 };
 
-/// `auto`, `cpu`, `cuda` or `cuda:N`. Throws Unavailable if there is no such GPU.
-Target choose_target(const std::string& device, const std::string& measure);
+/// Throws Unavailable if there is no such GPU.
+protocol::Open choose_target(DeviceChoice device, cost::Level level);
 
 /// Call it once the harness has started on the target.
-Machine describe_machine(const Target& target);
+Machine describe_machine(const protocol::Open& target);
 
 }  // namespace poolcheck::check

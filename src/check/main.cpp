@@ -4,17 +4,18 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <thread>
 
 #include "base/errors.hpp"
-#include "base/json.hpp"
 #include "check/channel.hpp"
+#include "check/exact_arithmetic.hpp"
 #include "check/session.hpp"
 
 namespace {
 
-constexpr int kSocket = 3;
+constexpr int kSocket = poolcheck::protocol::kWorkerSocket;
 
 /// Ends the process when `poolcheck` does, even in the middle of a kernel that hangs.
 void exit_with_parent() {
@@ -35,13 +36,15 @@ int main() {
   }
   // What a kernel printed before it crashed is worth seeing.
   std::setvbuf(stdout, nullptr, _IONBF, 0);
+  // Under `ulimit -f`, a call then fails and can be explained.
+  std::signal(SIGXFSZ, SIG_IGN);
+  // A Python kernel still gets these variables, as it would outside poolcheck.
+  check::Session session(check::take_arithmetic_variables());
   std::thread(exit_with_parent).detach();
 
-  check::Channel channel(kSocket);
-  check::Session session;
+  check::Channel channel{Descriptor(kSocket)};
   while (const auto line = channel.receive()) {
-    if (!channel.send(session.answer(Json::parse(*line, nullptr, /*allow_exceptions=*/false))))
-      break;
+    if (!channel.send(session.answer(*line))) break;
   }
   // No destructors: those of a faulted CUDA context, or of a user's library, may hang or crash.
   _exit(0);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "check/libtorch.hpp"
 #include "gpu/device.hpp"
 #include "harness/free_memory.hpp"
 #include "harness/layout.hpp"
@@ -14,6 +15,7 @@ constexpr double kSmallBytes = 256 << 20;
 
 struct Sizes {
   double stored = 0;   ///< The bytes of every tensor, gaps and offsets included.
+  double written = 0;  ///< The bytes of the inputs that are kept as results too.
   double redrawn = 0;  ///< The bytes of inputs that are drawn contiguous, then laid out.
   double elements = 0;
   double output_elements = 0;
@@ -21,14 +23,17 @@ struct Sizes {
 
 Sizes sizes_of(const spec::Binding& binding) {
   Sizes sizes;
-  for (const TensorDesc& input : binding.call.inputs) {
+  for (std::size_t i = 0; i < binding.call.inputs.size(); ++i) {
+    const TensorDesc& input = binding.call.inputs[i];
     if (!input.present) continue;
     sizes.stored += static_cast<double>(harness::span_bytes(input)) +
                     static_cast<double>(input.storage_offset) * info(input.dtype).bytes;
     sizes.elements += static_cast<double>(element_count(input.shape));
+    if (binding.written[i]) sizes.written += static_cast<double>(harness::span_bytes(input));
     if (!input.strides.empty()) sizes.redrawn += static_cast<double>(byte_count(input));
   }
   for (const TensorDesc& output : binding.outputs) {
+    if (!output.present) continue;
     sizes.stored += static_cast<double>(byte_count(output));
     sizes.output_elements += static_cast<double>(element_count(output.shape));
   }
@@ -36,12 +41,12 @@ Sizes sizes_of(const spec::Binding& binding) {
   return sizes;
 }
 
-/// The reference holds float64 copies, answers and bounds. LibTorch's works through a large case
-/// in slices; the user's function gets the whole.
-double reference_bytes(const Sizes& sizes, bool sliced) {
+/// The reference holds float64 copies, answers and bounds. It works through a large case in slices,
+/// and finds out for itself whether an op that has no independent axis fits.
+double reference_bytes(const Sizes& sizes) {
+  constexpr double kBytesAnElement = 100;
   constexpr double kSliceBytes = 3e9;
-  const double whole = 48 * sizes.elements;
-  return sliced ? std::min(whole, kSliceBytes + 6 * sizes.output_elements) : whole;
+  return std::min(kBytesAnElement * sizes.elements, kSliceBytes + 6 * sizes.output_elements);
 }
 
 double free_gpu_bytes(const Machine& machine, double needed) {
@@ -56,16 +61,21 @@ double free_gpu_bytes(const Machine& machine, double needed) {
 void require_room_for(const Machine& machine, const Candidate& candidate,
                       const spec::Binding& binding) {
   const Sizes sizes = sizes_of(binding);
-  const bool python = dynamic_cast<const PythonHost*>(candidate.runner) != nullptr;
-  const bool returns_outputs = python || candidate.kernel == "torch";
-  double host = python ? sizes.stored : 0;
+  const bool python = candidate.python != nullptr;
+  const bool returns_outputs = python || candidate.kernel.kind == KernelKind::torch;
+  // A backward pass has a gradient for each tensor.
+  const double stored = (sizes.stored + sizes.written) * (candidate.backward ? 2 : 1);
+  double host = python ? stored : 0;
   double device = 0;
   (machine.why_no_baseline.empty() ? device : host) +=
-      sizes.stored +
-      std::max(sizes.redrawn, reference_bytes(sizes, candidate.reference_is_libtorch));
-  (machine.target.gpu ? device : host) += sizes.stored * (returns_outputs ? 3 : 1);
+      stored + std::max(sizes.redrawn, reference_bytes(sizes));
+  (machine.target.gpu ? device : host) += stored * (returns_outputs ? 3 : 1);
   if (host > kSmallBytes) harness::require_room(host, harness::available_host_bytes(), "host");
   if (device > kSmallBytes) harness::require_room(device, free_gpu_bytes(machine, device), "GPU");
+}
+
+bool is_small(const spec::Binding& binding) {
+  return sizes_of(binding).stored <= harness::kSmallCaseBytes;
 }
 
 bool is_large(const spec::Binding& binding) { return sizes_of(binding).stored > kSmallBytes; }

@@ -9,6 +9,9 @@ namespace poolcheck::check {
 void require_room_for(const Machine& machine, const Candidate& candidate,
                       const spec::Binding& binding);
 
+/// Whether further calls and inputs cost next to nothing.
+bool is_small(const spec::Binding& binding);
+
 /// Whether a kernel may be excused for running out of memory on this case.
 bool is_large(const spec::Binding& binding);
 

@@ -14,13 +14,13 @@ Status status_for(Code code, const cases::Case& item, Wanted wanted) {
   if (code == Code::unsupported) return item.workload ? Status::fail : Status::skipped;
   if (code == Code::reference_disagrees) {
     // A generated call that only the spec accepts says nothing of the kernel.
-    return wanted.measure || !item.values.empty() ? Status::error : Status::skipped;
+    return wanted.declared || !item.values.empty() ? Status::error : Status::skipped;
   }
   return status_of(code);
 }
 
-void attempt(const Machine& machine, const Candidate& candidate, const cases::Case& item,
-             Wanted wanted, report::CaseResult& result) {
+gpu::Sampler attempt(const Machine& machine, const Candidate& candidate, const cases::Case& item,
+                     Wanted wanted, PhaseTimer& phases, report::CaseResult& result) {
   const spec::Binding binding = spec::bind(*candidate.op, item.call);
   if (binding.outcome == spec::Outcome::unbound)
     throw harness::Fault(Code::unbound, binding.reason);
@@ -29,25 +29,27 @@ void attempt(const Machine& machine, const Candidate& candidate, const cases::Ca
     result.code = Code::rule_violated;
     result.reason = binding.reason;
     result.expected_rejection = item.expect && item.expect->error;
-    return;
+    return {};
   }
   result.call = binding.call;
   result.predicted = binding.predicted;
   for (const TensorDesc& output : binding.outputs) result.outputs.push_back({output});
-  examine(machine, candidate, cases::with_bound_call(item, binding.call), binding, wanted, result);
+  gpu::Sampler sampler = examine(machine, candidate, cases::with_bound_call(item, binding.call),
+                                 binding, wanted, phases, result);
   result.status = Status::pass;
+  return sampler;
 }
 
 }  // namespace
 
-report::CaseResult run_case(const Machine& machine, const Candidate& candidate,
-                            const cases::Case& item, Wanted wanted) {
+Examined run_case(const Machine& machine, const Candidate& candidate, const cases::Case& item,
+                  Wanted wanted, PhaseTimer& phases) {
   report::CaseResult result{.op = item.call.op,
                             .id = item.id,
                             .workload = item.workload,
                             .label = item.label,
                             .dtype = item.dtype,
-                            .kernel = candidate.kernel,
+                            .kernel = to_string(candidate.kernel),
                             .call = item.call,
                             .cost = cost::not_measured("the case did not pass")};
   const auto end = [&](Code code, const std::exception& error) {
@@ -55,8 +57,10 @@ report::CaseResult run_case(const Machine& machine, const Candidate& candidate,
     result.code = code;
     result.reason = error.what();
   };
+  gpu::Sampler sampler;
+  phases.take();
   try {
-    attempt(machine, candidate, item, wanted, result);
+    sampler = attempt(machine, candidate, item, wanted, phases, result);
   } catch (const harness::Fault& fault) {
     end(fault.code(), fault);
   } catch (const OutOfMemory& error) {
@@ -69,11 +73,13 @@ report::CaseResult run_case(const Machine& machine, const Candidate& candidate,
     end(Code::measurement_failed, error);
   } catch (const UsageError& error) {
     end(Code::invalid_case, error);
+  } catch (const Unavailable& error) {
+    end(Code::unavailable, error);
   } catch (const std::exception& error) {
     end(Code::internal_error, error);
   }
-  candidate.runner->finish();
-  return result;
+  result.phase_seconds = phases.take();
+  return {std::move(result), std::move(sampler)};
 }
 
 }  // namespace poolcheck::check

@@ -4,8 +4,14 @@
 
 namespace poolcheck::check {
 
-/// Binds and examines one case. Whatever happens to it becomes its result.
-report::CaseResult run_case(const Machine& machine, const Candidate& candidate,
-                            const cases::Case& item, Wanted wanted);
+struct Examined {
+  report::CaseResult result;
+  gpu::Sampler sampler;  ///< Set if it passed: see `examine`.
+};
+
+/// Binds and examines one case. Whatever happens to it becomes its result. Call Candidate::finish
+/// afterwards.
+Examined run_case(const Machine& machine, const Candidate& candidate, const cases::Case& item,
+                  Wanted wanted, PhaseTimer& phases);
 
 }  // namespace poolcheck::check

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "check/output_layout.hpp"
 #include "gpu/jit.hpp"
-#include "harness/layout.hpp"
 #include "spec/bind.hpp"
 
 namespace poolcheck::check {
@@ -15,16 +15,16 @@ constexpr unsigned kMostThreads = 32;
 }  // namespace
 
 Preparation::Preparation(pc_kernel prepare, const spec::OpSpec& op,
-                         const std::vector<cases::Case>& cases, const Machine& machine) {
-  const std::optional<int> gpu = machine.target.gpu;
+                         const std::vector<cases::Case>& cases, std::optional<int> gpu,
+                         bool will_count) {
   for (const cases::Case& item : cases) {
     const spec::Binding binding = spec::bind(op, item.call);
     if (binding.outcome != spec::Outcome::accepted) continue;
     if (std::ranges::count(frames_, binding.call, &harness::Frame::call) != 0) continue;
-    frames_.emplace_back(binding.call, harness::lay_out_outputs(binding.call, binding.outputs),
+    frames_.emplace_back(binding.call, lay_out_outputs(op, binding),
                          DLDevice{gpu ? kDLCUDA : kDLCPU, gpu.value_or(0)}, nullptr,
                          [](std::size_t) { return nullptr; });
-    counted_.push_back(item.workload && machine.why_no_counters.empty());
+    counted_.push_back(item.workload && will_count);
   }
   threads_.resize(std::clamp(std::thread::hardware_concurrency(), 1U, kMostThreads));
   for (std::jthread& thread : threads_) {

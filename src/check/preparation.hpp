@@ -4,11 +4,11 @@
 
 #include <atomic>
 #include <deque>
+#include <optional>
 #include <thread>
 #include <vector>
 
 #include "cases/case.hpp"
-#include "check/machine.hpp"
 #include "harness/frame.hpp"
 #include "spec/model.hpp"
 
@@ -18,8 +18,9 @@ namespace poolcheck::check {
 /// core, while the cases run. Destroying it waits only for the calls under way.
 class Preparation {
  public:
+  /// `will_count` says that the instructions of the declared cases will be counted.
   Preparation(pc_kernel prepare, const spec::OpSpec& op, const std::vector<cases::Case>& cases,
-              const Machine& machine);
+              std::optional<int> gpu, bool will_count);
   Preparation(const Preparation&) = delete;
   Preparation& operator=(const Preparation&) = delete;
   ~Preparation() { next_ = frames_.size(); }

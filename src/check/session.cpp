@@ -5,71 +5,61 @@
 #include "author/draft.hpp"
 #include "author/spec_check.hpp"
 #include "base/errors.hpp"
-#include "base/files.hpp"
-#include "base/json.hpp"
 #include "cases/case_file.hpp"
 #include "check/outcome.hpp"
-#include "gpu/device.hpp"
-#include "gpu/measure.hpp"
-#include "harness/fault.hpp"
-#include "harness/free_memory.hpp"
 #include "protocol/wire.hpp"
 #include "spec/load.hpp"
 
 namespace poolcheck::check {
 namespace {
 
-Json failure(const std::exception& error, ExitStatus status) {
-  return protocol::encode(protocol::Refusal{error.what(), status});
+bool is_same_case(const cases::Case& left, const cases::Case& right) {
+  return left.id == right.id && left.seed == right.seed && left.call == right.call;
 }
 
-PythonHost& started(std::unique_ptr<PythonHost>& host, const Target& target) {
-  if (!host) host = std::make_unique<PythonHost>(target);
-  return *host;
+spec::Binding accepted_binding(const spec::OpSpec& op, const cases::Case& item) {
+  spec::Binding binding = spec::bind(op, item.call);
+  if (binding.outcome != spec::Outcome::accepted) throw std::runtime_error(binding.reason);
+  return binding;
 }
 
 }  // namespace
 
-Json Session::answer(const Json& request) {
+std::string Session::answer(const std::string& request) {
   using namespace protocol;
   Json reply;
   try {
-    reply = dispatch<Start, Load, Run, WriteOut, CheckReference, DraftSpec>(
-        request, [this](const auto& typed) { return serve(typed); });
+    reply = dispatch<Start, Load, Run, WarmUp, Sample, WriteOut, CheckReference, DraftSpec>(
+        Json::parse(request), [this](const auto& typed) { return this->serve(typed); });
   } catch (const UsageError& error) {
-    reply = failure(error, ExitStatus::usage);
+    reply = encode(Refusal{error.what(), ExitStatus::usage});
   } catch (const Unavailable& error) {
-    reply = failure(error, ExitStatus::unavailable);
+    reply = encode(Refusal{error.what(), ExitStatus::unavailable});
   } catch (const std::exception& error) {
-    reply = failure(error, ExitStatus::check_failed);
+    reply = encode(Refusal{error.what(), ExitStatus::check_failed});
   }
-  if (must_be_replaced()) reply["replace"] = true;
-  return reply;
+  if (must_be_replaced()) reply[kReplace] = true;
+  return dump(reply);
 }
 
 bool Session::must_be_replaced() const {
-  return faulted_ || (python_kernel_ && !python_kernel_->alive()) ||
-         (python_reference_ && !python_reference_->alive()) ||
+  return spent_ || (loader_ && loader_->has_lost_python()) ||
          (machine_.target.gpu && harness::context_is_lost());
 }
 
 protocol::Started Session::serve(const protocol::Start& request) {
+  options_ = request;
+  if (request.python) launcher_.start_early();
   specs_ = spec::load(request.specs, {.bind_shape_symbols = request.bind_shape_symbols});
-  const Target target =
-      choose_target(to_string(request.device), std::string(protocol::to_string(request.level)));
+  const protocol::Open target = choose_target(request.device, request.level);
   try {
-    // This starts CUPTI, which must come before LibTorch's first use of the GPU.
-    local_ = std::make_unique<LocalRunner>(target);
+    local_.emplace(target);
   } catch (const harness::Fault& fault) {
     throw Unavailable(fmt::format("cannot use the device: {}", fault.what()));
   }
   machine_ = describe_machine(target);
-  return {machine_.device,
-          machine_.why_no_gpu,
-          machine_.why_no_times,
-          machine_.why_no_counters,
-          harness::available_host_bytes(),
-          target.gpu ? static_cast<double>(gpu::free_bytes()) : 0};
+  loader_.emplace(options_, specs_, machine_, *local_, launcher_);
+  return static_cast<const protocol::Started&>(machine_);
 }
 
 const spec::OpSpec& Session::find_op(const std::string& name) const {
@@ -78,87 +68,96 @@ const spec::OpSpec& Session::find_op(const std::string& name) const {
   return *op;
 }
 
-void Session::load_reference(Candidate& candidate, const std::string& given) {
-  const spec::OpSpec& op = *candidate.op;
-  const std::string& named = given.empty() ? op.check.reference : given;
-  candidate.reference_is_libtorch = named.empty();
-  if (named.empty()) {
-    candidate.reference = libtorch_reference(op);
-    return;
-  }
-  const FileAndSymbol function = locate(named);
-  if (function.file.extension() != ".py") {
-    throw UsageError(fmt::format("{} is no reference: give FILE.py:fn", named));
-  }
-  // It is given CPU tensors, whatever the kernel's device.
-  PythonHost& python = started(python_reference_, {});
-  python.load(function);
-  candidate.reference = python_reference(op, python);
+void Session::release() {
+  if (std::exchange(held_, {})) candidate_->finish();
 }
 
-void Session::load_kernel(Candidate& candidate, const std::vector<cases::Case>& cases) {
-  candidate.runner = local_.get();
-  if (candidate.kernel == "torch") {
-    if (machine_.target.gpu && !machine_.why_no_baseline.empty()) {
-      throw Unavailable("--kernel torch needs --device cpu here: " + machine_.why_no_baseline);
-    }
-    local_->use(reference_as_kernel(
-        candidate.reference_is_libtorch ? candidate.reference : libtorch_reference(*candidate.op)));
-    return;
+const Candidate& Session::begin(const cases::Case& item) {
+  release();
+  if (!candidate_ || candidate_->op != &find_op(item.call.op)) {
+    throw UsageError(fmt::format("no kernel is loaded for {}", item.call.op));
   }
-  const FileAndSymbol file = candidate.kernel == "builtin"
-                                 ? FileAndSymbol{install_root() / "lib/libpoolcheck_kernels.so"}
-                                 : locate(candidate.kernel);
-  if (file.file.extension() == ".py") {
-    candidate.runner = &started(python_kernel_, machine_.target);
-    python_kernel_->load(file);
-    return;
-  }
-  if (!libraries_.contains(candidate.kernel)) {
-    libraries_.emplace(candidate.kernel, load_native(file, machine_.target.gpu));
-  }
-  const NativeKernel& native = libraries_.at(candidate.kernel);
-  local_->use({native.call});
-  if (native.prepare != nullptr) {
-    preparation_.emplace(native.prepare, *candidate.op, cases, machine_);
-  }
+  return *candidate_;
 }
 
 protocol::Done Session::serve(const protocol::Load& request) {
-  candidate_ = {};
-  preparation_.reset();
-  Candidate candidate{.op = &find_op(request.op), .kernel = to_string(request.kernel)};
-  load_reference(candidate, request.reference ? to_string(*request.reference) : "");
-  load_kernel(candidate, request.cases);
-  // A Python kernel is counted in its own process.
-  gpu::keep_counters(candidate.runner == local_.get());
-  candidate_ = std::move(candidate);
+  release();
+  candidate_.reset();
+  try {
+    candidate_ = loader_.value().load(find_op(request.op), request);
+  } catch (const NeedsNewProcess&) {
+    spent_ = true;
+  }
   return {};
 }
 
-protocol::Ran Session::serve(const protocol::Run& request) {
-  const cases::Case& item = request.item;
-  if (candidate_.op != &find_op(item.call.op)) {
-    throw UsageError(fmt::format("no kernel is loaded for {}", item.call.op));
+report::CaseResult Session::run(const cases::Case& item, Wanted wanted, bool keep) {
+  const Candidate& candidate = begin(item);
+  // A case is kept so that other workers can take turns with this one, and they need the counters.
+  loader_->keep_counters(!keep);
+  Examined examined = run_case(machine_, candidate, item, wanted, phases_);
+  if (keep && examined.sampler) {
+    held_case_ = item;
+    held_ = std::move(examined.sampler);
+  } else {
+    candidate.finish();
   }
-  const Wanted wanted{.values = request.values, .measure = item.workload || request.measure};
-  const report::CaseResult result = run_case(machine_, candidate_, item, wanted);
-  faulted_ = result.code == Code::cuda_fault;  // Perhaps Python's context.
-  return {result};
+  // The context that was lost may be Python's.
+  if (examined.result.code == Code::cuda_fault) spent_ = true;
+  return std::move(examined.result);
+}
+
+protocol::Ran Session::serve(const protocol::Run& request) {
+  loader_.value().set_threads(request.threads);
+  const bool declared = request.item.workload || request.measure;
+  const Wanted wanted{.values = request.values, .measure = declared, .declared = declared};
+  protocol::Ran ran{run(request.item, wanted, request.keep)};
+  ran.result.loaded = loader_->take_provenance();
+  if (const auto& loaded = ran.result.loaded) {
+    ran.files.emplace(loaded->files.begin(), loaded->files.end());
+  }
+  return ran;
+}
+
+protocol::Done Session::serve(const protocol::WarmUp& request) {
+  const Candidate& candidate = begin(request.item);
+  try {
+    const spec::Binding binding = accepted_binding(*candidate.op, request.item);
+    warm_up(machine_, candidate, cases::with_bound_call(request.item, binding.call), binding);
+  } catch (const harness::Fault& fault) {
+    if (fault.code() == Code::cuda_fault) spent_ = true;
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // The case meets the same trouble when it runs, and reports it then.
+  }
+  candidate.finish();
+  return {};
+}
+
+protocol::Samples Session::serve(const protocol::Sample& request) {
+  if (!held_ || !is_same_case(held_case_, request.item)) {
+    const report::CaseResult result = run(request.item, {.declared = true}, /*keep=*/true);
+    if (!held_) return {.code = result.code, .reason = result.reason};
+  }
+  if (!machine_.why_no_times.empty()) throw Unavailable(machine_.why_no_times);
+  try {
+    return {held_(request.count)};
+  } catch (const harness::Fault& fault) {
+    release();
+    if (fault.code() == Code::cuda_fault) spent_ = true;
+    return {.code = fault.code(), .reason = fault.what()};
+  }
 }
 
 protocol::WrittenOut Session::serve(const protocol::WriteOut& request) {
-  const cases::Case& item = request.item;
-  const spec::OpSpec& op = find_op(item.call.op);
-  if (candidate_.op != &op) throw UsageError(fmt::format("no reference is loaded for {}", op.name));
-  const spec::Binding binding = spec::bind(op, item.call);
-  if (binding.outcome != spec::Outcome::accepted) throw std::runtime_error(binding.reason);
-  return {write_out(machine_, op, *candidate_.reference, cases::with_bound_call(item, binding.call),
-                    binding)};
+  const Candidate& candidate = begin(request.item);
+  const spec::Binding binding = accepted_binding(*candidate.op, request.item);
+  return {
+      write_out(machine_, candidate, cases::with_bound_call(request.item, binding.call), binding)};
 }
 
 protocol::Findings Session::serve(const protocol::CheckReference& request) {
-  return {author::check_against_reference(find_op(request.op))};
+  const spec::OpSpec& op = find_op(request.op);
+  return {author::check_against_reference(op)};
 }
 
 protocol::Draft Session::serve(const protocol::DraftSpec& request) {

@@ -1,46 +1,53 @@
 #pragma once
 
-#include <map>
-#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
 
-#include "base/json_fwd.hpp"
 #include "check/examine.hpp"
-#include "check/native.hpp"
-#include "check/preparation.hpp"
+#include "check/loader.hpp"
 #include "protocol/worker.hpp"
 
 namespace poolcheck::check {
 
-/// A worker's state, and its answers to the requests that run/worker.hpp makes.
+/// A worker's state, and its answers to the requests of protocol/worker.hpp.
 class Session {
  public:
-  /// Never throws: a failure is `{"error", "status"}`. `"replace": true` says that this process
-  /// must not be used again.
-  Json answer(const Json& request);
+  /// `python_environment` is as for PythonLauncher.
+  explicit Session(std::vector<std::string> python_environment)
+      : launcher_(std::move(python_environment)) {}
+
+  /// Takes and gives a line. It never throws.
+  std::string answer(const std::string& request);
 
  private:
   protocol::Started serve(const protocol::Start& request);
   protocol::Done serve(const protocol::Load& request);
   protocol::Ran serve(const protocol::Run& request);
+  protocol::Done serve(const protocol::WarmUp& request);
+  protocol::Samples serve(const protocol::Sample& request);
   protocol::WrittenOut serve(const protocol::WriteOut& request);
   protocol::Findings serve(const protocol::CheckReference& request);
-  protocol::Draft serve(const protocol::DraftSpec& request);
+  static protocol::Draft serve(const protocol::DraftSpec& request);
 
   [[nodiscard]] const spec::OpSpec& find_op(const std::string& name) const;
-  void load_reference(Candidate& candidate, const std::string& given);
-  void load_kernel(Candidate& candidate, const std::vector<cases::Case>& cases);
+  /// Ends the case that is held, and gives the candidate for this one.
+  const Candidate& begin(const cases::Case& item);
+  report::CaseResult run(const cases::Case& item, Wanted wanted, bool keep);
+  void release();
   [[nodiscard]] bool must_be_replaced() const;
 
+  protocol::Start options_;
   spec::SpecSet specs_;
   Machine machine_;
-  std::unique_ptr<LocalRunner> local_;
-  /// Two processes, so that no kernel can find the reference's answer in its own memory.
-  std::unique_ptr<PythonHost> python_kernel_;
-  std::unique_ptr<PythonHost> python_reference_;
-  std::map<std::string, NativeKernel> libraries_;
-  bool faulted_ = false;
-  Candidate candidate_;
-  std::optional<Preparation> preparation_;
+  PythonLauncher launcher_;
+  std::optional<harness::LocalRunner> local_;
+  std::optional<Loader> loader_;
+  std::optional<Candidate> candidate_;
+  PhaseTimer phases_;
+  cases::Case held_case_;
+  gpu::Sampler held_;  ///< Set while a case that has passed is ready to be timed again.
+  bool spent_ = false;
 };
 
 }  // namespace poolcheck::check

@@ -9,7 +9,7 @@
 
 namespace poolcheck::harness {
 
-/// Some elements of a dense tensor.
+/// Some elements of a tensor.
 struct Elements {
   std::int64_t count = 0;
   std::int64_t first = 0;  ///< A position in memory.
@@ -24,7 +24,7 @@ struct Difference {
   Elements poisoned_twice;  ///< Changed, and left as the poison by both.
 };
 
-/// What one call left in an output, which had been filled with `poison`.
+/// What one call left in a tensor. An output had been filled with `poison`.
 struct Written {
   const std::byte* data;
   unsigned char poison;

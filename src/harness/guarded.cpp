@@ -78,7 +78,7 @@ Image Guarded::image(const Setting& setting) const {
               .begin = (data(setting) - block) / width(),
               .span = span_bytes(tensor) / width(),
               .used = used,
-              .source = source,
+              .source = setting.decoy && decoy != nullptr ? decoy : source,
               .writable = role != Role::input};
   if (role == Role::output || role == Role::scratch) {
     const int poison = role == Role::output ? setting.outputs : setting.scratch;
@@ -87,7 +87,7 @@ Image Guarded::image(const Setting& setting) const {
   }
   image.filler = band_filler(tensor.dtype, width(), setting.bands);
   if (setting.decoy && varies) {
-    // The same kind of values as the real ones, so that they are as legal and as costly.
+    // The same kind of values as the real ones, so that they cost the same.
     image.rotation = used == nullptr && image.span > 1 ? 1 : 0;
     image.flip = info(tensor.dtype).kind == DtypeKind::floating ? top_bit(width()) : 0;
   }

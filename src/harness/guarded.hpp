@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "base/call.hpp"
 #include "harness/image.hpp"
@@ -22,6 +23,15 @@ struct Setting {
   int scratch = 0;     ///< Which poison scratch memory starts from.
 };
 
+/// The decoy comes first, at the judged call's addresses. A result that was kept by shape or by
+/// pointer is then the wrong one.
+inline constexpr Setting kDecoy{.decoy = true, .bands = 1, .outputs = 1, .scratch = 1};
+inline constexpr Setting kJudged{};
+inline constexpr Setting kRepeated{.bands = 1, .outputs = 1, .scratch = 1};
+inline constexpr Setting kMoved{.moved = true, .bands = 1, .outputs = 1, .scratch = 1};
+inline constexpr Setting kMovedDecoy{
+    .decoy = true, .moved = true, .bands = 1, .outputs = 1, .scratch = 1};
+
 /// A tensor in a block of its own, between guard bands.
 struct Guarded {
   enum class Role : std::uint8_t { input, mutated_input, output, scratch };
@@ -30,8 +40,10 @@ struct Guarded {
   Role role = Role::input;
   std::byte* block = nullptr;
   const void* source = nullptr;         ///< An input's span.
+  const void* decoy = nullptr;          ///< Its span in a decoy call, if that was given.
+  bool varies = false;                  ///< Whether a decoy call otherwise changes its values.
+  std::optional<std::byte*> result;     ///< Where to put it, if its values are judged.
   const unsigned char* used = nullptr;  ///< See Image.
-  bool varies = false;                  ///< Whether the decoy changes this input.
 
   /// The bytes of a unit of the image: an element, or half of a complex128.
   [[nodiscard]] int width() const;

@@ -1,6 +1,8 @@
 #include "harness/layout.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 #include <stdexcept>
 
 #include "base/errors.hpp"
@@ -43,19 +45,6 @@ void mark(unsigned char* first, const Axis* axes, std::size_t rank, int repeat) 
   }
 }
 
-/// Whether axis 1 is innermost, and a later axis lies outside it.
-bool is_channels_last(const TensorDesc& tensor) {
-  if (!tensor.present || tensor.shape.size() < 3 || tensor.shape[1] < 2) return false;
-  const Shape strides = strides_of(tensor);
-  bool spatial = false;
-  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-    if (axis == 1 || tensor.shape[axis] < 2 || strides[axis] == 0) continue;
-    if (strides[axis] <= strides[1]) return false;
-    spatial = spatial || axis > 1;
-  }
-  return spatial && strides[1] != 0;
-}
-
 }  // namespace
 
 std::int64_t span_of(const TensorDesc& tensor) {
@@ -91,21 +80,17 @@ std::vector<unsigned char> used_positions(const TensorDesc& tensor, int repeat) 
 }
 
 Shape index_at(const TensorDesc& tensor, std::int64_t position) {
-  Shape index = strides_of(tensor);
-  for (std::size_t axis = 0; axis < index.size(); ++axis) {
-    index[axis] = index[axis] == 0 ? 0 : position / index[axis] % tensor.shape[axis];
+  const Shape strides = strides_of(tensor);
+  std::vector<std::size_t> axes(strides.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::sort(axes, std::greater(), [&](std::size_t axis) { return strides[axis]; });
+  Shape index(strides.size());
+  for (const std::size_t axis : axes) {
+    if (strides[axis] == 0 || tensor.shape[axis] < 2) continue;
+    index[axis] = position / strides[axis];
+    position %= strides[axis];
   }
   return index;
-}
-
-std::vector<TensorDesc> lay_out_outputs(const Call& call, std::vector<TensorDesc> outputs) {
-  if (call.inputs.empty() || !is_channels_last(call.inputs.front())) return outputs;
-  for (TensorDesc& output : outputs) {
-    if (output.shape.size() == call.inputs.front().shape.size()) {
-      output.strides = channels_last_strides(output.shape);
-    }
-  }
-  return outputs;
 }
 
 }  // namespace poolcheck::harness

@@ -18,10 +18,7 @@ bool is_gapless(const TensorDesc& tensor);
 /// For each position of the span, `repeat` times: 1 where an element lies, else 0.
 std::vector<unsigned char> used_positions(const TensorDesc& tensor, int repeat);
 
-/// The index of the element at this position of a dense tensor's span.
+/// The index of the element at this position of the span. The elements must not overlap.
 Shape index_at(const TensorDesc& tensor, std::int64_t position);
-
-/// The outputs as a kernel gets them: dense, in the first input's memory format.
-std::vector<TensorDesc> lay_out_outputs(const Call& call, std::vector<TensorDesc> outputs);
 
 }  // namespace poolcheck::harness

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "base/errors.hpp"
-#include "harness/difference.hpp"
 #include "harness/float_mode.hpp"
 #include "harness/layout.hpp"
 
@@ -15,35 +15,8 @@ namespace {
 
 using Role = Guarded::Role;
 
-// The decoy comes first, at the judged call's addresses: a result that was kept by shape or by
-// pointer is then the wrong one.
-constexpr Setting kDecoy{.decoy = true, .bands = 1, .outputs = 1, .scratch = 1};
-constexpr Setting kJudged{};
-constexpr Setting kRepeated{.bands = 1, .outputs = 1, .scratch = 1};
-constexpr Setting kMoved{.moved = true, .bands = 1, .outputs = 1, .scratch = 1};
-constexpr Setting kMovedDecoy{.decoy = true, .moved = true, .bands = 1, .outputs = 1, .scratch = 1};
 // No measured call has the values of the one before it.
 constexpr std::array kMeasuredCycle{kJudged, kDecoy, kMoved, kMovedDecoy};
-
-/// Above this, a case is spared the calls that would cost much and find what small cases show too.
-constexpr std::size_t kSmallCaseBytes = std::size_t{4} << 20;
-
-/// Each changes one thing from the judged call, to name what a result wrongly depends on.
-struct Suspect {
-  Setting setting;
-  Code code;
-  const char* finding;
-};
-constexpr Suspect kSuspects[] = {
-    {{.bands = 1}, Code::out_of_bounds_read, "the result depends on memory outside the inputs"},
-    {{.scratch = 1},
-     Code::uninitialised_read,
-     "the result depends on what scratch memory held before"},
-    {{.outputs = 1},
-     Code::uninitialised_read,
-     "the result depends on what the outputs held before"},
-    {{.moved = true}, Code::stale_address, "the result changes when the tensors move"},
-};
 
 bool is_float(const TensorDesc& tensor) {
   return tensor.present && info(tensor.dtype).kind >= DtypeKind::floating;
@@ -58,26 +31,23 @@ bool integers_may_vary(const std::vector<TensorDesc>& inputs) {
   });
 }
 
+std::byte* pointer_to(std::optional<protocol::Address> address) {
+  return std::bit_cast<std::byte*>(address.value_or(0));
+}
+
 }  // namespace
 
-Trial::Trial(Workspace& workspace, Kernel kernel, CallData call_data)
+Trial::Trial(Workspace& workspace, Kernel kernel, protocol::Check request)
     : workspace_(workspace),
       memory_(*workspace.memory),
       kernel_(std::move(kernel)),
-      data_(std::move(call_data)),
-      frame_(data_.call, data_.outputs, memory_.device(), memory_.stream(),
+      request_(std::move(request)),
+      frame_(request_.call, request_.outputs, memory_.device(), memory_.stream(),
              [this](std::size_t bytes) { return take_scratch(bytes); }) {
-  const bool all_vary = integers_may_vary(data_.call.inputs);
-  for (std::size_t i = 0; i < data_.call.inputs.size(); ++i) {
-    const TensorDesc& input = data_.call.inputs[i];
-    blocks_.push_back({.tensor = input,
-                       .role = data_.mutated.at(i) ? Role::mutated_input : Role::input,
-                       .source = data_.sources.at(i),
-                       .varies = all_vary || is_float(input)});
-  }
-  for (const TensorDesc& output : data_.outputs) blocks_.push_back({output, Role::output});
-  tensor_count_ = blocks_.size();
+  add_blocks();
   place_tensors();
+  for (const Guarded& block : blocks_) bytes_ += span_bytes(block.tensor);
+  every_call_ = bytes_ <= kSmallCaseBytes || memory_.device().device_type != kDLCPU;
 }
 
 Trial::~Trial() {
@@ -85,11 +55,32 @@ Trial::~Trial() {
   for (Arena& arena : workspace_.scratch) arena.trim();
 }
 
+void Trial::add_blocks() {
+  const std::vector<TensorDesc>& inputs = request_.call.inputs;
+  const bool all_vary = integers_may_vary(inputs);
+  for (std::size_t i = 0; i < request_.buffers.size(); ++i) {
+    const protocol::Buffer& buffer = request_.buffers[i];
+    Guarded& block = blocks_.emplace_back();
+    if (buffer.result) block.result = pointer_to(buffer.result);
+    if (i >= inputs.size()) {
+      block.tensor = request_.outputs.at(i - inputs.size());
+      block.tensor.present = block.tensor.present && !buffer.alias_of;
+      block.role = Role::output;
+      continue;
+    }
+    block.tensor = inputs[i];
+    block.role = buffer.written ? Role::mutated_input : Role::input;
+    block.source = pointer_to(buffer.source);
+    block.decoy = pointer_to(buffer.decoy);
+    block.varies = request_.derive_decoy && (all_vary || is_float(inputs[i]));
+  }
+}
+
 void Trial::place_tensors() {
   // An uploaded source and a map of gaps each take no more room than the tensor's own block.
   const auto shares = [&](const Guarded& block) {
-    const bool uploaded = data_.upload && block.role != Role::output;
-    return 1 + (uploaded ? 1 : 0) + (is_gapless(block.tensor) ? 0 : 1);
+    const int sources = (block.source != nullptr ? 1 : 0) + (block.decoy != nullptr ? 1 : 0);
+    return 1 + (request_.upload ? sources : 0) + (is_gapless(block.tensor) ? 0 : 1);
   };
   std::size_t total = 0;
   for (const Guarded& block : blocks_) total += shares(block) * block.block_bytes();
@@ -102,8 +93,9 @@ void Trial::place_tensors() {
       memory_.copy(next, data, bytes);
       return reinterpret_cast<unsigned char*>(std::exchange(next, next + block.block_bytes()));
     };
-    if (data_.upload && block.role != Role::output) {
-      block.source = upload(block.source, span_bytes(block.tensor));
+    for (const void** source : {&block.source, &block.decoy}) {
+      if (request_.upload && *source != nullptr)
+        *source = upload(*source, span_bytes(block.tensor));
     }
     if (!is_gapless(block.tensor)) {
       const auto used =
@@ -123,7 +115,7 @@ void* Trial::take_scratch(std::size_t bytes) try {
   Guarded block{{.dtype = Dtype::uint8, .shape = {static_cast<std::int64_t>(bytes)}},
                 Role::scratch};
   // A block that the last call asked for too was filled with the tensors, outside the call.
-  const std::size_t index = tensor_count_ + slot;
+  const std::size_t index = request_.buffers.size() + slot;
   if (index < blocks_.size() && blocks_[index].tensor == block.tensor) {
     return blocks_[index].data(setting_);
   }
@@ -150,24 +142,29 @@ std::vector<Image> Trial::images() const {
 
 void Trial::stage(const Setting& setting) {
   setting_ = setting;
-  for (std::size_t i = 0; i < tensor_count_; ++i) {
-    if (blocks_[i].tensor.present) frame_.set_data(i, blocks_[i].data(setting));
+  for (std::size_t i = 0; i < request_.buffers.size(); ++i) {
+    const Guarded& block = blocks_[request_.buffers[i].alias_of.value_or(i)];
+    if (block.tensor.present) frame_.set_data(i, block.data(setting));
   }
   if (kernel_.poison) {
     kernel_.poison(frame_.get(), kPoisons.at(setting.outputs));
     memory_.wait();
   }
   memory_.fill(images());
+  if (kernel_.prepare) {
+    invoke(kernel_.prepare);
+    memory_.wait();
+  }
 }
 
-void Trial::invoke(const std::function<pc_status(const pc_call*)>& function) {
+void Trial::invoke(const Kernel::Step& step) {
   next_scratch_ = 0;
   pc_status status = PC_FAILED;
   std::string note;
   scratch_error_ = nullptr;
   try {
     const KeepFloatMode mode;
-    status = function(frame_.get());
+    status = step(frame_.get());
     note = frame_.take_note();
     if (scratch_error_) std::rethrow_exception(scratch_error_);
   } catch (const Fault&) {
@@ -199,7 +196,7 @@ Trial::Digests Trial::finish_call() {
   Digests digests;
   for (std::size_t i = 0; i < blocks_.size(); ++i) {
     blocks_[i].audit(setting_, tallies[i]);
-    if (blocks_[i].role == Role::output) digests.push_back(tallies[i].digest);
+    if (blocks_[i].result) digests.push_back(tallies[i].digest);
   }
   return digests;
 }
@@ -210,112 +207,21 @@ Trial::Digests Trial::run(const Setting& setting) {
   return finish_call();
 }
 
-void Trial::check() {
-  std::size_t bytes = 0;
-  for (const Guarded& block : blocks_) bytes += span_bytes(block.tensor);
-  const bool small = bytes <= kSmallCaseBytes;
-  const bool every_call = small || memory_.device().device_type != kDLCPU;
-  if (every_call) decoy_digests_ = run_decoy(kDecoy);
-  digests_ = run(kJudged);
-  for (std::size_t i = 0; i < data_.outputs.size(); ++i) {
-    const Guarded& output = blocks_[data_.call.inputs.size() + i];
-    memory_.copy(data_.results.at(i), output.data(kJudged), span_bytes(output.tensor));
-  }
-  repeat(every_call ? kRepeated : kMoved);
-  if (every_call) repeat_first_call();
-  if (small && workspace_.for_sanitizer) call_on_own_allocations();
-}
-
-/// One call tries other addresses, and holds the first call, never judged, against a later one.
-void Trial::repeat_first_call() {
-  const std::optional<Digests> again = run_decoy(kMovedDecoy);
-  if (again && again == decoy_digests_) return;
-  repeat(kMoved);
-  if (again && decoy_digests_) {
-    throw Fault(Code::nondeterministic,
-                "the first call gave other bits than a later one on its inputs");
-  }
-  if (again || decoy_digests_) {
-    throw Fault(Code::kernel_error, decoy_refusal_ + " (in one of two calls on the same values)");
+void Trial::store_results(const Digests& digests) {
+  digests_ = digests;
+  stored_setting_ = setting_;
+  for (const Guarded& block : blocks_) {
+    if (block.result) memory_.copy(*block.result, block.data(setting_), span_bytes(block.tensor));
   }
 }
 
-/// A sanitizer knows allocations, not tensors: to it, a read of a guard band is in bounds.
-void Trial::call_on_own_allocations() {
-  stage(kJudged);
-  for (std::size_t i = 0; i < tensor_count_; ++i) {
-    const Guarded& block = blocks_[i];
-    const std::size_t bytes = span_bytes(block.tensor);
-    if (bytes == 0) continue;
-    const std::size_t offset = block.tensor.storage_offset * info(block.tensor.dtype).bytes;
-    own_allocations_.push_back(memory_.allocate(offset + bytes));
-    std::byte* data = static_cast<std::byte*>(own_allocations_.back().get()) + offset;
-    if (block.role != Role::output) memory_.copy(data, block.data(kJudged), bytes);
-    frame_.set_data(i, data);
-  }
-  invoke(kernel_.call);
-  finish_call();
-}
-
-std::optional<Trial::Digests> Trial::run_decoy(const Setting& setting) {
-  try {
-    return run(setting);
-  } catch (const Fault& fault) {
-    // Nobody promised that the op takes the decoy's values. A true refusal shows again.
-    if (fault.code() == Code::unsupported || fault.code() == Code::kernel_error) {
-      decoy_refusal_ = fault.what();
-      return std::nullopt;
-    }
-    if (!setting.moved) throw;
-    throw Fault(fault.code(), fmt::format("{} (after the tensors had moved)", fault.what()));
-  }
-}
-
-void Trial::repeat(const Setting& setting) {
-  try {
-    if (run(setting) == digests_) return;
-  } catch (const Fault& fault) {
-    // A kernel that took the call before may not bow out now.
-    const Code code = fault.code() == Code::unsupported ? Code::kernel_error : fault.code();
-    throw Fault(code, fmt::format("{} (on a repeat)", fault.what()));
-  }
-  throw_if_unwritten();
-  explain_difference();
-}
-
-void Trial::throw_if_unwritten() {
-  for (std::size_t i = data_.outputs.size(); i-- > 0;) {
-    const Guarded& output = blocks_[data_.call.inputs.size() + i];
-    const Difference found =
-        compare(memory_, output.tensor,
-                {Written{static_cast<std::byte*>(data_.results[i]), kPoisons[kJudged.outputs]},
-                 Written{output.data(setting_), kPoisons.at(setting_.outputs)}});
-    if (found.changed.count == 0) continue;
-    difference_ = found.changed.describe(output.tensor);
-    if (found.poisoned_twice.count != 0) {
-      throw Fault(Code::unwritten_output,
-                  "the kernel did not write " + found.poisoned_twice.describe(output.tensor));
-    }
-    // A few elements of a narrow type may equal a poison by chance.
-    if (found.poisoned_once.count == found.changed.count &&
-        2 * found.changed.count > element_count(output.tensor.shape)) {
-      throw Fault(Code::unwritten_output,
-                  "in one of two calls the kernel did not write " + difference_);
-    }
-  }
-}
-
-void Trial::explain_difference() {
-  if (run(kJudged) == digests_) {
-    for (const Suspect& suspect : kSuspects) {
-      const Digests changed = run(suspect.setting);
-      if (changed != digests_ && run(suspect.setting) == changed && run(kJudged) == digests_) {
-        throw Fault(suspect.code, fmt::format("{}: {}", suspect.finding, difference_));
-      }
-    }
-  }
-  throw Fault(Code::nondeterministic,
-              "the same inputs gave other bits on a repeat: " + difference_);
+protocol::Checked Trial::check() {
+  const bool has_decoy = std::ranges::any_of(
+      blocks_, [](const Guarded& block) { return block.varies || block.decoy != nullptr; });
+  // With no other values, the first call still serves to be held against a later one's bits.
+  if (every_call_ && (has_decoy || request_.deterministic)) decoy_digests_ = run_decoy(kDecoy);
+  store_results(run(kJudged));
+  return {path_, has_decoy && decoy_digests_ == digests_};
 }
 
 gpu::Work Trial::work(bool vary) {
@@ -324,20 +230,34 @@ gpu::Work Trial::work(bool vary) {
     unsettled_ = true;
     invoke(kernel_.call);
   };
-  const auto prepare = [this, vary] {
+  // A decoy's results can be held only to the bits of an earlier decoy's. And one that was drawn
+  // apart, with other lengths or indices, may be another amount of work.
+  const bool with_decoys = decoy_digests_ && request_.deterministic && request_.derive_decoy;
+  const auto prepare = [this, vary, with_decoys] {
     settle();
-    const Setting& next = kMeasuredCycle.at(measured_calls_ % kMeasuredCycle.size());
-    stage(vary && (!next.decoy || decoy_digests_) ? next : kJudged);
+    Setting next = vary ? kMeasuredCycle.at(measured_calls_ % kMeasuredCycle.size()) : kJudged;
+    next.decoy = next.decoy && with_decoys;
+    stage(next);
   };
   return {call, prepare};
 }
 
 void Trial::settle() {
   if (!std::exchange(unsettled_, false)) return;
-  if (finish_call() == (setting_.decoy ? *decoy_digests_ : digests_)) return;
-  throw Fault(Code::wrong_when_timed,
-              fmt::format("measured call {} gave other outputs than the checked calls had",
-                          measured_calls_));
+  const Digests digests = finish_call();
+  if (digests == (setting_.decoy ? *decoy_digests_ : digests_)) return;
+  if (request_.deterministic) {
+    throw Fault(Code::wrong_when_timed,
+                fmt::format("measured call {} gave other outputs than the checked calls had",
+                            measured_calls_));
+  }
+  store_results(digests);
+  changed_when_measured_ = true;
+}
+
+bool Trial::end_measuring() {
+  settle();
+  return std::exchange(changed_when_measured_, false);
 }
 
 }  // namespace poolcheck::harness

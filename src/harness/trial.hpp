@@ -12,26 +12,23 @@
 #include "harness/frame.hpp"
 #include "harness/guarded.hpp"
 #include "harness/memory.hpp"
+#include "protocol/harness.hpp"
 
 namespace poolcheck::harness {
 
-struct Kernel {
-  std::function<pc_status(const pc_call*)> call;
-  /// For a kernel that returns its outputs: copies them to the call's. Never measured.
-  std::function<pc_status(const pc_call*)> collect;
-  /// For a kernel that allocates its outputs: before each call, fills the memory that it is likely
-  /// to get with this byte. Never measured.
-  std::function<void(const pc_call*, unsigned char)> poison;
-};
+/// Above this many bytes, a case is spared the calls that cost much and find what small cases show.
+inline constexpr std::size_t kSmallCaseBytes = std::size_t{4} << 20;
 
-/// One case's call and data. Each tensor's data is its span, laid out by its strides.
-struct CallData {
-  Call call;
-  std::vector<TensorDesc> outputs;
-  std::vector<bool> mutated;  ///< For each input.
-  std::vector<const void*> sources;
-  std::vector<void*> results;  ///< Where the outputs of the call to be judged are put.
-  bool upload = false;         ///< The sources are in host memory and the kernel is on a GPU.
+/// Only `call` is needed, and only it is measured.
+struct Kernel {
+  using Step = std::function<pc_status(const pc_call*)>;
+
+  Step call;
+  Step collect;  ///< After each call: copies the outputs that the kernel returned to the call's.
+  /// Before each call: fills the memory that the kernel is likely to allocate with this byte.
+  std::function<void(const pc_call*, unsigned char)> poison;
+  Step prepare;  ///< Before each call, once the inputs are in place.
+  Step audit;    ///< Once for a small case: one more call, under guards of the kernel's own host.
 };
 
 /// The memory that outlives a trial.
@@ -45,59 +42,67 @@ struct Workspace {
 /// Calls a kernel on one case, under the guards. Every method throws Fault when one of them trips.
 class Trial {
  public:
-  Trial(Workspace& workspace, Kernel kernel, CallData call_data);
+  Trial(Workspace& workspace, Kernel kernel, protocol::Check request);
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
   ~Trial();
 
-  /// Makes the checked calls, and leaves outputs for the caller to judge in the call_data's
-  /// `results`.
-  void check();
-  /// The kernel's note of the path that it took.
-  [[nodiscard]] const std::string& path() const { return path_; }
-  /// Whether other input values gave the very same outputs.
-  [[nodiscard]] bool ignored_values() const { return decoy_digests_ == digests_; }
+  protocol::Checked check();
+  protocol::Repeated repeat();
 
-  /// After `check`: the call, for measuring. Every such call is held against the checked ones;
-  /// call `settle` after the last. With `vary`, values and addresses change from call to call.
+  /// After the repeats: the call, for measuring. Every such call is held against the checked ones.
+  /// With `vary`, values and addresses change from call to call.
   gpu::Work work(bool vary);
-  void settle();
+  /// Call it after the last measured call. True if the results have changed since it last ran.
+  bool end_measuring();
 
  private:
   using Digests = std::vector<Bits>;
 
+  void add_blocks();
   void place_tensors();
   void* take_scratch(std::size_t bytes);
   [[nodiscard]] std::vector<Image> images() const;
   void stage(const Setting& setting);
-  void invoke(const std::function<pc_status(const pc_call*)>& function);
+  void invoke(const Kernel::Step& step);
   Digests finish_call();
   Digests run(const Setting& setting);
+  void settle();
+  void store_results(const Digests& digests);
+
+  // The repeats, in repeats.cpp.
   std::optional<Digests> run_decoy(const Setting& setting);
-  void repeat(const Setting& setting);
-  void repeat_first_call();
-  void call_on_own_allocations();
+  bool repeat_differs(const Setting& setting);
+  protocol::Repeated repeat_exactly();
+  protocol::Repeated explain_difference(const Digests& first);
   void throw_if_unwritten();
-  [[noreturn]] void explain_difference();
+  void make_last_calls();
+  void call_on_own_allocations();
 
   Workspace& workspace_;
   Memory& memory_;
   Kernel kernel_;
-  CallData data_;
+  protocol::Check request_;
   Frame frame_;
-  std::vector<Guarded> blocks_;  ///< Inputs, outputs, then the scratch blocks seen so far.
-  std::size_t tensor_count_ = 0;
+  /// The inputs, the outputs, then the scratch blocks seen so far. The block of an absent tensor,
+  /// or of an output in place, is empty.
+  std::vector<Guarded> blocks_;
+  std::size_t bytes_ = 0;    ///< Of the inputs and outputs.
+  bool every_call_ = false;  ///< It is small, or on a GPU, where calls are cheap.
   std::size_t next_scratch_ = 0;
   std::exception_ptr scratch_error_;
   Setting setting_;
-  Digests digests_;
+  Setting stored_setting_;  ///< Of the call whose results the request's buffers hold.
+  Digests digests_;         ///< Of the same call.
   std::optional<Digests> decoy_digests_;
   std::string decoy_refusal_;
   std::vector<std::shared_ptr<void>> own_allocations_;
   std::string path_;
   std::string difference_;  ///< How the latest repeat differed, in words.
-  bool unsettled_ = false;
+  std::size_t repeats_ = 0;
   std::size_t measured_calls_ = 0;
+  bool unsettled_ = false;  ///< A measured call has yet to be inspected.
+  bool changed_when_measured_ = false;
 };
 
 }  // namespace poolcheck::harness
