@@ -1,5 +1,10 @@
 #include "cli/common_flags.hpp"
 
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "run/arguments.hpp"
 #include "spec/codes.hpp"
 
 namespace poolcheck::cli {
@@ -62,8 +67,9 @@ Flags output_flags(OutputOptions& output) {
 
 Flags kernel_flags(run::KernelOptions& kernel) {
   return {
-      {"--kernel", "FILE[:SYMBOL]", &kernel.kernel,
-       "A .cu, .cpp, .so or .py kernel; or torch, or builtin (default: the spec's)"},
+      {"--kernel", "FILE[:SYMBOL]", &kernel.kernels,
+       "A .cu, .cpp, .so or .py kernel, torch, torch.compile or builtin (default: the spec's); in "
+       "run it repeats, to compare kernels"},
       {"--reference", "FILE.py:FN", &kernel.reference, "A Python reference, in place of ref_api"},
       {"--precision",
        "LEVEL",
@@ -74,7 +80,25 @@ Flags kernel_flags(run::KernelOptions& kernel) {
        "Also check a Python kernel's gradients, and time its backward pass"},
       {"--device", "DEVICE", &kernel.device, "auto (default), cpu, cuda, cuda:N or cuda:N,M"},
       {"--timeout", "SECONDS", &kernel.timeout,
-       "When a case counts as hung (default: 60); large cases get more"}};
+       "When a case counts as hung (default: 60); large cases get more"},
+      {"--jobs", "N", &kernel.workers,
+       "How many workers check values at once (default: as the work and the cores call for)"}};
+}
+
+run::KernelOptions with_environment(run::KernelOptions kernel) {
+  // Each worker holds a copy of LibTorch, so a slip of the finger could exhaust the machine.
+  constexpr std::uint64_t kMostWorkers = 256;
+  const char* text = std::getenv("POOLCHECK_JOBS");
+  if (kernel.workers == 0 && text != nullptr && *text != '\0') {
+    const auto count = run::parse_count(text);
+    if (!count)
+      throw UsageError(fmt::format("POOLCHECK_JOBS takes a whole number, not '{}'", text));
+    kernel.workers = *count;
+  }
+  if (kernel.workers > kMostWorkers) {
+    throw UsageError(fmt::format("--jobs and POOLCHECK_JOBS take at most {}", kMostWorkers));
+  }
+  return kernel;
 }
 
 }  // namespace poolcheck::cli

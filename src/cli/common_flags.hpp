@@ -3,7 +3,7 @@
 
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
-#include "run/worker_pool.hpp"
+#include "run/kernel_options.hpp"
 
 namespace poolcheck::cli {
 
@@ -16,5 +16,8 @@ Flags spec_flags(run::SpecOptions& specs);
 Flags filter_flags(run::CaseFilter& filter);
 Flags output_flags(OutputOptions& output);
 Flags kernel_flags(run::KernelOptions& kernel);
+
+/// The options, with POOLCHECK_JOBS in place of a `--jobs` that is not given. Throws UsageError.
+run::KernelOptions with_environment(run::KernelOptions kernel);
 
 }  // namespace poolcheck::cli

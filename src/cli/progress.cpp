@@ -16,11 +16,27 @@ constexpr std::string_view kClearLine = "\r\x1b[K";
 
 }  // namespace
 
-Progress::Progress(std::size_t total)
-    : terminal_(terminal_width(STDERR_FILENO).has_value()), total_(total) {}
+Progress::Progress() : terminal_(terminal_width(STDERR_FILENO).has_value()) {}
 
 Progress::~Progress() {
   if (terminal_) std::cerr << kClearLine;
+}
+
+void Progress::started(const run::Machine& machine, std::size_t devices, cost::Level level) {
+  std::string text =
+      fmt::format("Running on {}: {}{}\n", machine.device.kind,
+                  devices > 1 ? fmt::format("{} x ", devices) : "", machine.device.name);
+  if (level == cost::Level::none) {
+    // Nothing was asked for that could be missing.
+  } else if (machine.device.kind == "cpu") {
+    text += fmt::format("Only values are checked; time, bytes and FLOPs are not measured{}\n",
+                        machine.why_no_gpu.empty() ? "" : ": " + machine.why_no_gpu);
+  } else if (!machine.why_no_times.empty()) {
+    text += fmt::format("Time is not measured: {}\n", machine.why_no_times);
+  } else if (level == cost::Level::all && !machine.why_no_counters.empty()) {
+    text += fmt::format("Bytes and FLOPs are not measured: {}\n", machine.why_no_counters);
+  }
+  std::cerr << text;
 }
 
 void Progress::show(const std::string& activity) {
@@ -37,6 +53,7 @@ void Progress::count(const report::CaseResult& result) {
 }
 
 void Progress::finish(const std::string& op) {
+  const std::scoped_lock lock(mutex_);
   if (!terminal_) std::cerr << report::printable(tally() + op) + '\n';
 }
 

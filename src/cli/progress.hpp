@@ -11,11 +11,14 @@ namespace poolcheck::cli {
 /// Progress on stderr: one line that is redrawn on a terminal, else a line for each op.
 class Progress final : public run::Observer {
  public:
-  explicit Progress(std::size_t total);
+  Progress();
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() override;
 
+  void planned(std::size_t cases) override { total_ = cases; }
+  /// Says which device is used, and what it cannot measure.
+  void started(const run::Machine& machine, std::size_t devices, cost::Level level) override;
   /// What is going on now. Shown on a terminal only.
   void show(const std::string& activity) override;
   void count(const report::CaseResult& result) override;
@@ -26,7 +29,7 @@ class Progress final : public run::Observer {
 
   std::mutex mutex_;
   bool terminal_;
-  std::size_t total_;
+  std::size_t total_ = 0;
   std::size_t done_ = 0;
   std::size_t failed_ = 0;
 };

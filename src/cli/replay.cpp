@@ -9,6 +9,7 @@
 #include "report/verdict.hpp"
 #include "run/interrupt.hpp"
 #include "run/name_match.hpp"
+#include "run/worker_pool.hpp"
 
 namespace poolcheck::cli {
 namespace {
@@ -57,14 +58,17 @@ std::vector<run::Job> plan_jobs(const std::vector<FiledCase>& filed, const run::
     }
     auto job = std::ranges::find(jobs, op, &run::Job::op);
     if (job == jobs.end()) {
-      job = jobs.insert(job, run::make_job(specs, *op, options.kernel, options.reference));
+      job = jobs.insert(
+          job, run::make_job(specs, *op, options.kernels.empty() ? "" : options.kernels.front(),
+                             options.reference));
     }
     job->tasks.push_back(std::move(task));
   }
   return jobs;
 }
 
-report::CaseResult replay_case(run::Supervisor& supervisor, const cases::Case& item) {
+report::CaseResult replay_case(run::Supervisor& supervisor, const run::Task& task) {
+  const cases::Case& item = task.item;
   report::CaseResult result =
       supervisor.run(item, {.values = !item.values.empty() || cases::fits_literal(item)});
   result.expected_rejection = item.expect && item.expect->error;
@@ -87,6 +91,9 @@ std::string rerun_command(const ReplayOptions& options, const FiledCase& filed) 
 }  // namespace
 
 ExitStatus replay(const ReplayOptions& options) {
+  if (options.kernel.kernels.size() > 1) {
+    throw UsageError("--kernel can be given only once here; `run` compares several");
+  }
   require_writable(options.output);
   const std::vector<FiledCase> filed = read_cases(options);
   const run::Specs specs = run::load_specs(options.specs);
@@ -97,25 +104,33 @@ ExitStatus replay(const ReplayOptions& options) {
   });
   const std::vector<run::Job> jobs = plan_jobs(filed, specs, options.kernel, report);
 
-  run::WorkerPool pool(
-      options.kernel,
-      {.specs = specs.paths, .bind_shape_symbols = options.specs.bind_shape_symbols}, jobs);
-  if (const run::Machine* machine = pool.machine()) report.device = machine->device;
-  run::defer_interrupts();
+  std::optional<ExitStatus> load_status;
   {
-    Progress progress(run::count_tasks(jobs));
-    for (const run::Job& job : jobs) {
-      if (run::interrupted()) break;
-      for (auto& [task, result] : pool.run(job, replay_case, progress)) {
-        if (report::failed(result)) result.rerun = rerun_command(options, filed[task->position]);
-        report.cases.push_back(std::move(result));
-      }
+    Progress progress;
+    progress.planned(run::count_tasks(jobs));
+    run::WorkerPool pool(
+        with_environment(options.kernel),
+        run::worker_options(options.kernel, specs, options.specs, jobs, cost::Level::none), jobs,
+        progress);
+    if (const run::Machine* machine = pool.machine()) {
+      report.device = machine->device;
+      progress.started(*machine, pool.devices(), cost::Level::none);
     }
+    run::defer_interrupts();
+    for (auto& [task, result] : pool.run({.run_case = replay_case})) {
+      if (report::failed(result)) result.rerun = rerun_command(options, filed[task->position]);
+      result.backward = options.kernel.backward;
+      result.loaded.reset();
+      result.phase_seconds.clear();
+      report.cases.push_back(std::move(result));
+    }
+    load_status = pool.load_status();
   }
   report.interrupted = run::interrupted();
+  report.cases_not_reached = static_cast<int>(filed.size() - report.cases.size());
   std::ranges::sort(report.cases, {}, &report::CaseResult::position);
   if (publish(report, options.output) == ExitStatus::usage) return ExitStatus::usage;
-  return pool.exit_status(report);
+  return run::exit_status(report, load_status);
 }
 
 Flags flags_of(ReplayOptions& options) {

@@ -6,7 +6,7 @@
 
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
-#include "run/worker_pool.hpp"
+#include "run/kernel_options.hpp"
 
 namespace poolcheck::cli {
 

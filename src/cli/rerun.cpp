@@ -41,9 +41,9 @@ CommandLine& CommandLine::spec_options(const run::SpecOptions& options) {
   return this->options("--ignore", options.ignored_codes);
 }
 
-CommandLine& CommandLine::kernel_options(const run::KernelOptions& options) {
+CommandLine& CommandLine::kernel_options(const run::KernelOptions& options, std::size_t kernel) {
   const run::KernelOptions defaults;
-  return option("--kernel", options.kernel)
+  return option("--kernel", options.kernels.empty() ? "" : options.kernels.at(kernel))
       .option("--reference", options.reference)
       .option("--precision", options.precision)
       .flag("--backward", options.backward)

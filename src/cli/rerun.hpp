@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "run/worker_pool.hpp"
+#include "run/kernel_options.hpp"
 
 namespace poolcheck::cli {
 
@@ -21,7 +21,8 @@ class CommandLine {
   CommandLine& options(const std::string& name, const std::vector<std::string>& values);
   /// How the specs are read; not which.
   CommandLine& spec_options(const run::SpecOptions& options);
-  CommandLine& kernel_options(const run::KernelOptions& options);
+  /// Of several kernels, only the one with this index.
+  CommandLine& kernel_options(const run::KernelOptions& options, std::size_t kernel = 0);
 
   [[nodiscard]] std::string text() const;
 

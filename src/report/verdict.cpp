@@ -75,7 +75,8 @@ bool runs_kernels(const Report& report) {
 
 bool executed_nothing(const Report& report) {
   const bool nothing_changed =
-      report.cases.empty() &&
+      std::ranges::count(report.cases, Code::spec_only, &CaseResult::code) ==
+          std::ssize(report.cases) &&
       std::ranges::count(report.diagnostics, kEvidenceCurrent, &Diagnostic::code) > 0;
   return runs_kernels(report) && !nothing_changed &&
          std::ranges::all_of(report.cases, [](const CaseResult& result) {

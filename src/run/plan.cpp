@@ -10,6 +10,7 @@
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
+#include "base/kernel_name.hpp"
 #include "evidence/stamp.hpp"
 #include "run/arguments.hpp"
 #include "run/name_match.hpp"
@@ -38,9 +39,11 @@ void require_values(const std::vector<Job>& jobs, const CaseFilter& filter) {
 
 /// A slip in a flag is told at once, and not by a worker for each op.
 void require_file(std::string_view flag, const std::string& value, std::string_view wanted) {
-  if (evidence::names_a_file(value) && !std::filesystem::exists(evidence::file_of(value))) {
-    throw UsageError(fmt::format("there is no file {}; {} takes {}",
-                                 evidence::file_of(value).string(), flag, wanted));
+  if (value.empty()) return;
+  const KernelName name = parse_kernel(value);
+  if (name.is_file() && !std::filesystem::exists(name.file)) {
+    throw UsageError(
+        fmt::format("there is no file {}; {} takes {}", name.file.string(), flag, wanted));
   }
 }
 
@@ -53,7 +56,7 @@ bool CaseFilter::keeps(const cases::Case& item) const {
 
 Job make_job(const Specs& specs, const spec::OpSpec& op, const std::string& kernel,
              const std::string& reference) {
-  require_file("--kernel", kernel, "a .cu, .cpp, .so or .py file, torch or builtin");
+  require_file("--kernel", kernel, "a .cu, .cpp, .so or .py file, torch, torch.compile or builtin");
   require_file("--reference", reference, "FILE.py:fn");
   Job job{.op = &op, .subject = {op.name, op.check.kernel, op.check.reference}};
   if (job.subject.kernel.empty()) job.subject.kernel = kDefaultKernel;
@@ -105,7 +108,7 @@ report::Shard parse_shard(const std::string& text) {
 
 void keep_shard(std::vector<Job>& jobs, report::Shard& shard,
                 const std::filesystem::path& evidence_folder) {
-  std::string plan;
+  std::string plan = shard.plan;
   for (Job& job : jobs) {
     plan += fmt::format("{} {} {}\n", job.op->name, job.op->fingerprint, to_string(job.skip_code));
     if (job.runnable()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,7 +24,18 @@ struct CaseFilter {
 
 struct Task {
   cases::Case item;
-  int position = 0;  ///< In the whole run, before sharding.
+  int position = 0;     ///< In the whole run, before sharding.
+  bool custom = false;  ///< The command line gave its call.
+  std::optional<report::SweepPoint> sweep;
+
+  /// Whether a GPU measures it.
+  [[nodiscard]] bool measured() const { return item.workload || custom; }
+};
+
+/// A task and how it ended.
+struct Finished {
+  const Task* task;
+  report::CaseResult result;
 };
 
 /// One op's share of a run.
@@ -52,7 +64,7 @@ std::size_t count_tasks(const std::vector<Job>& jobs);
 report::Shard parse_shard(const std::string& text);
 
 /// Keeps every Nth case, so that each shard gets its part of every op and of its large cases.
-/// Fills in `shard.plan`, in which nothing in `evidence_folder` counts as a source.
+/// Adds the jobs to `shard.plan`, in which nothing in `evidence_folder` counts as a source.
 void keep_shard(std::vector<Job>& jobs, report::Shard& shard,
                 const std::filesystem::path& evidence_folder);
 

@@ -10,6 +10,7 @@
 #include "base/files.hpp"
 #include "cases/case_file.hpp"
 #include "cases/shrink.hpp"
+#include "report/failures.hpp"
 #include "run/interrupt.hpp"
 
 namespace poolcheck::run {
@@ -20,10 +21,16 @@ using Clock = std::chrono::steady_clock;
 // For each op. A wrong value takes milliseconds a try, a crash a new worker, a hang its timeout.
 constexpr Seconds kTimeToShrink{8};
 
-/// Whether a smaller call would tell the kernel's author more.
+// A failure that comes by chance must come this many times running, or the saved case would
+// often pass.
+constexpr int kRunsOfChanceFailure = 3;
+
+/// Whether a smaller call would tell the kernel's author more. `replay` times nothing, so it could
+/// not show a fault of the timed calls.
 bool worth_a_case_file(const report::CaseResult& result) {
   static const std::set<Code> not_the_call = {Code::load_failed, Code::worker_error,
-                                              Code::unsupported};
+                                              Code::unsupported, Code::wrong_when_timed,
+                                              Code::measurement_failed};
   return (result.status == Status::fail || result.status == Status::error) &&
          !not_the_call.contains(result.code);
 }
@@ -31,25 +38,42 @@ bool worth_a_case_file(const report::CaseResult& result) {
 /// The search for one kind of failure.
 class Search {
  public:
-  Search(Supervisor& supervisor, Code code, Seconds time)
-      : supervisor_(supervisor), code_(code), time_(time) {}
+  Search(Supervisor& supervisor, const spec::OpSpec& op, report::Symptom symptom, Seconds time)
+      : supervisor_(supervisor),
+        op_(op),
+        symptom_(std::move(symptom)),
+        by_chance_(symptom_.code == Code::nondeterministic || !op.check.deterministic),
+        time_(time) {}
 
-  cases::Case smallest(const spec::OpSpec& op, cases::Case item) {
+  cases::Case smallest(cases::Case item) {
     const auto fails = [this](const cases::Case& candidate) { return still_fails(candidate); };
-    if (!item.huge) item = cases::shrink(op, item, fails);
+    if (!item.huge) item = cases::shrink(op_, item, fails);
     item.workload.reset();
     if (!cases::fits_literal(item)) return item;
     // Written-out values are the drawn ones, so the literal case fails as the drawn one did.
     const std::optional<cases::Case> literal = written_out(item);
     if (!literal) return item;
+    // Zeros and ones add up exactly in any order, so they would only hide a rounding error.
+    if (by_chance_ || symptom_.error_kind == report::ErrorKind::precision) {
+      return *literal;
+    }
     return written_out(cases::simplify_values(*literal, fails)).value_or(*literal);
   }
 
  private:
   bool still_fails(const cases::Case& candidate) {
-    const Seconds next_try = code_ == Code::timeout ? supervisor_.timeout() : Seconds(0);
+    for (int runs = by_chance_ ? kRunsOfChanceFailure : 1; runs > 0; --runs) {
+      if (!fails_once(candidate)) return false;
+    }
+    return true;
+  }
+
+  bool fails_once(cases::Case candidate) {
+    const Seconds next_try = symptom_.code == Code::timeout ? supervisor_.timeout() : Seconds(0);
     if (stopped_ || Clock::now() - start_ + next_try > time_) return false;
-    return unless_stopped([&] { return supervisor_.run(candidate).code == code_; });
+    candidate.workload.reset();  // Else it would be measured, perhaps beside other workers.
+    return unless_stopped(
+        [&] { return report::symptom_of(supervisor_.run(candidate)) == symptom_; });
   }
 
   std::optional<cases::Case> written_out(const cases::Case& item) {
@@ -70,7 +94,9 @@ class Search {
   }
 
   Supervisor& supervisor_;
-  Code code_;
+  const spec::OpSpec& op_;
+  report::Symptom symptom_;
+  bool by_chance_;
   Seconds time_;
   Clock::time_point start_ = Clock::now();
   bool stopped_ = interrupted();
@@ -87,22 +113,25 @@ std::string file_name(const cases::Case& item, Code code) {
 }  // namespace
 
 std::vector<Diagnostic> shrink_failures(const Job& job, std::vector<Finished>& finished,
-                                        Supervisor& supervisor,
-                                        const std::filesystem::path& folder) {
-  std::map<Code, std::vector<Finished*>> by_code;
+                                        Supervisor& supervisor, const std::filesystem::path& folder,
+                                        Observer& observer) {
+  std::map<report::Symptom, std::vector<Finished*>> by_symptom;
   for (Finished& one : finished) {
-    if (worth_a_case_file(one.result)) by_code[one.result.code].push_back(&one);
+    if (worth_a_case_file(one.result)) by_symptom[report::symptom_of(one.result)].push_back(&one);
   }
   std::vector<Diagnostic> warnings;
-  for (const auto& [code, failures] : by_code) {
-    const Finished* start = std::ranges::min(failures, {}, [&](const Finished* failure) {
+  for (const auto& [symptom, failures] : by_symptom) {
+    observer.show(job.op->name + ": looking for the smallest failing calls");
+    const Clock::time_point began = Clock::now();
+    Finished* start = std::ranges::min(failures, {}, [&](const Finished* failure) {
       return size_of(bind_case(*job.op, failure->task->item));
     });
-    Search search(supervisor, code, kTimeToShrink / by_code.size());
-    const cases::Case smallest = search.smallest(*job.op, start->task->item);
-    std::string file = folder / file_name(smallest, code);
+    Search search(supervisor, *job.op, symptom, kTimeToShrink / by_symptom.size());
+    const cases::Case smallest = search.smallest(start->task->item);
+    start->result.phase_seconds["shrink"] = Seconds(Clock::now() - began).count();
+    std::string file = folder / file_name(smallest, symptom.code);
     try {
-      cases::write_case_file(file, smallest);
+      write_new_file(file, cases::format_case(smallest));
     } catch (const UsageError& error) {
       file.clear();
       warnings.push_back({.severity = Severity::warning,

@@ -3,7 +3,8 @@
 #include <filesystem>
 #include <vector>
 
-#include "run/worker_pool.hpp"
+#include "run/observer.hpp"
+#include "run/supervisor.hpp"
 
 namespace poolcheck::run {
 
@@ -11,7 +12,7 @@ namespace poolcheck::run {
 /// `folder` for `replay`, and notes both on the results. An interruption ends the search only.
 /// Gives a warning for a file that could not be saved.
 std::vector<Diagnostic> shrink_failures(const Job& job, std::vector<Finished>& finished,
-                                        Supervisor& supervisor,
-                                        const std::filesystem::path& folder);
+                                        Supervisor& supervisor, const std::filesystem::path& folder,
+                                        Observer& observer);
 
 }  // namespace poolcheck::run

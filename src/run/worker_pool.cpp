@@ -4,160 +4,260 @@
 
 #include <algorithm>
 #include <future>
-#include <iostream>
+#include <iterator>
 
+#include "base/kernel_name.hpp"
 #include "report/verdict.hpp"
-#include "run/arguments.hpp"
 #include "run/interrupt.hpp"
 
 namespace poolcheck::run {
 namespace {
 
-Finished finish(const Job& job, const Task& task, report::CaseResult result) {
-  result.position = task.position;
-  result.kernel = job.subject.kernel;
-  return {&task, std::move(result)};
-}
+constexpr std::chrono::milliseconds kTimeBetweenLooks{50};
+// A first load that takes longer has compiled the kernel, which later ones find in the cache.
+constexpr Seconds kLongestLoadFromCache{4};
 
-report::CaseResult skipped(const Job& job, const Task& task, Code code, const std::string& reason) {
-  return result_without_run(task.item, bind_case(*job.op, task.item), Status::skipped, code,
-                            reason);
-}
-
-void announce(const Machine& machine, const WorkerOptions& options, std::size_t workers) {
-  std::string text =
-      fmt::format("Running on {}: {}{}\n", machine.device.kind,
-                  workers > 1 ? fmt::format("{} x ", workers) : "", machine.device.name);
-  if (options.measure == "none") {
-    // Nothing was asked for that could be missing.
-  } else if (machine.device.kind == "cpu") {
-    text += fmt::format("Only values are checked; time, bytes and FLOPs are not measured{}\n",
-                        machine.why_no_gpu.empty() ? "" : ": " + machine.why_no_gpu);
-  } else if (!machine.why_no_times.empty()) {
-    text += fmt::format("Time is not measured: {}\n", machine.why_no_times);
-  } else if (options.measure == "all" && !machine.why_no_counters.empty()) {
-    text += fmt::format("Bytes and FLOPs are not measured: {}\n", machine.why_no_counters);
-  }
-  std::cerr << text;
-}
-
-/// One name for each worker.
-std::vector<std::string> parse_devices(const std::string& text, bool measuring) {
-  if (text == "auto" || text == "cpu") return {text};
-  if (text == "cuda") return {"cuda:0"};
-  const auto refuse = [&](std::string_view cause) {
-    throw UsageError(fmt::format("--device {}: {}", text, cause));
-  };
-  constexpr std::string_view kForms = "use auto, cpu, cuda, cuda:N or cuda:N,M";
-  constexpr std::string_view kPrefix = "cuda:";
-  if (!text.starts_with(kPrefix)) refuse(kForms);
-  std::vector<std::string> devices;
-  for (const std::string& piece : split(text.substr(kPrefix.size()), ",")) {
-    const auto index = parse_count(piece);
-    if (!index) refuse(kForms);
-    const std::string device = fmt::format("cuda:{}", *index);
-    if (measuring && std::ranges::count(devices, device) > 0) {
-      refuse("two workers on one GPU spoil its readings; add --measure none");
+/// Runs `work` in a thread. If it throws, the other threads get no more turns.
+std::future<void> start_thread(Schedule& schedule, std::function<void()> work) {
+  return std::async(std::launch::async, [&schedule, work = std::move(work)] {
+    try {
+      work();
+    } catch (...) {
+      schedule.cancel();
+      throw;
     }
-    devices.push_back(device);
-  }
-  return devices;
+  });
+}
+
+/// Such a kernel may compile when it is first called with a shape or a dtype.
+bool compiles_when_called(const Job& job) {
+  const KernelKind kind = parse_kernel(job.subject.kernel).kind;
+  return kind == KernelKind::python || kind == KernelKind::torch_compile;
+}
+
+bool lacked_memory(const report::CaseResult& result) {
+  return result.code == Code::too_large || result.code == Code::out_of_memory;
 }
 
 }  // namespace
 
 WorkerPool::WorkerPool(const KernelOptions& options, WorkerOptions worker,
-                       const std::vector<Job>& jobs) {
-  const std::vector<std::string> devices = parse_devices(options.device, worker.measure != "none");
+                       const std::vector<Job>& jobs, Observer& observer)
+    : jobs_(jobs),
+      observer_(observer),
+      worker_(std::move(worker)),
+      devices_(parse_devices(options.device, worker_.level)),
+      most_workers_(options.workers),
+      starts_all_at_once_(options.workers > 0) {
   if (std::ranges::none_of(jobs, &Job::runnable)) return;
-  worker.precision = parse_precision(options.precision);
-  worker.backward = options.backward;
   std::vector<std::future<std::unique_ptr<Supervisor>>> starting;
-  for (const std::string& device : devices) {
-    worker.device = device;
-    starting.push_back(std::async(std::launch::async, [worker, &options] {
+  for (const DeviceChoice device : devices_) {
+    worker_.device = device;
+    starting.push_back(std::async(std::launch::async, [worker = worker_, &options] {
       return std::make_unique<Supervisor>(worker, Seconds(options.timeout));
     }));
   }
   for (auto& started : starting) {
-    supervisors_.push_back(started.get());
-    const std::string& name = supervisors_.back()->machine().device.name;
+    main_workers_.push_back(started.get());
+    const std::string& name = main_workers_.back()->machine().device.name;
     if (name != machine()->device.name) {
       throw UsageError(fmt::format("--device {}: a report is about one kind of GPU, not {} and {}",
                                    options.device, machine()->device.name, name));
     }
   }
-  announce(*machine(), worker, devices.size());
+  if (!starts_all_at_once_) most_workers_ = room_for_workers(*machine(), devices(), cores_);
 }
 
 const Machine* WorkerPool::machine() const {
-  return supervisors_.empty() ? nullptr : &supervisors_.front()->machine();
+  return main_workers_.empty() ? nullptr : &main_workers_.front()->machine();
 }
 
-std::vector<Finished> WorkerPool::run(const Job& job, const RunCase& run_case, Observer& progress) {
-  std::vector<Finished> finished;
-  if (!job.runnable()) {
-    for (const Task& task : job.tasks) {
-      finished.push_back(finish(job, task, skipped(job, task, job.skip_code, job.skip_reason)));
-      progress.count(finished.back().result);
+bool WorkerPool::measures(const Task& task) const {
+  return task.measured() && worker_.level != cost::Level::none && machine()->device.kind != "cpu" &&
+         machine()->why_no_times.empty();
+}
+
+bool WorkerPool::runs_alone(const Job& job, const Task& task) const {
+  return most_workers_ <= devices() || measures(task) ||
+         needs_the_machine(size_of(bind_case(*job.op, task.item)), *machine(), most_workers_);
+}
+
+std::vector<Finished> WorkerPool::run(Steps steps) {
+  steps_ = std::move(steps);
+  schedule_.emplace(
+      jobs_, [this](const Job& job, const Task& task) { return runs_alone(job, task); },
+      [this](const Job& job, const Task& task) {
+        return measures(task) && compiles_when_called(job);
+      },
+      observer_);
+  finished_.resize(jobs_.size());
+  if (starts_all_at_once_ && most_workers_ > devices()) schedule_->allow_warm_ups();
+  if (schedule_->pace().waiting > 0) run_shared_cases();
+  run_cases_alone();
+
+  std::vector<Finished> all;
+  for (std::size_t job = 0; job < jobs_.size(); ++job) {
+    finish_job(job, main_workers_.empty() ? nullptr : main_workers_.front().get(),
+               /*even_partial=*/true);
+    std::ranges::move(finished_[job], std::back_inserter(all));
+  }
+  return all;
+}
+
+void WorkerPool::run_shared_cases() {
+  std::vector<std::future<void>> threads;
+  const std::size_t most = std::min(most_workers_, schedule_->pace().waiting);
+  const auto start_helper = [&] {
+    schedule_->allow_warm_ups();
+    threads.push_back(
+        start_thread(*schedule_, [this, number = threads.size()] { run_helper(number); }));
+  };
+  for (const auto& supervisor : main_workers_) {
+    threads.push_back(start_thread(
+        *schedule_, [this, &supervisor] { take_shared_turns(*supervisor, Role::beside_others); }));
+  }
+  while (starts_all_at_once_ && threads.size() < most) start_helper();
+  while (threads.size() < most &&
+         threads.front().wait_for(kTimeBetweenLooks) == std::future_status::timeout) {
+    const Seconds load(first_load_seconds_);
+    if (load < Seconds(0)) continue;
+    const Seconds start =
+        main_workers_.front()->time_to_start() + std::min(load, kLongestLoadFromCache);
+    Pace pace = schedule_->pace();
+    pace.elapsed -= load;
+    pace.worked -= load;
+    while (threads.size() < most && worth_another_worker(pace, threads.size(), start)) {
+      start_helper();
     }
-    return finished;
   }
-  std::vector<std::future<std::vector<Finished>>> shares;
-  shares.reserve(supervisors_.size());
-  for (std::size_t index = 0; index < supervisors_.size(); ++index) {
-    shares.push_back(std::async(std::launch::async,
-                                [&, index] { return run_share(index, job, run_case, progress); }));
-  }
-  for (auto& share : shares) std::ranges::move(share.get(), std::back_inserter(finished));
-  std::ranges::sort(finished, {}, &Finished::task);
-  progress.finish(job.op->name);
-  return finished;
+  for (std::future<void>& thread : threads) thread.get();
 }
 
-std::vector<Finished> WorkerPool::run_share(std::size_t index, const Job& job,
-                                            const RunCase& run_case, Observer& progress) {
-  std::vector<const Task*> share;
-  std::vector<cases::Case> ahead;
-  for (std::size_t next = index; next < job.tasks.size(); next += supervisors_.size()) {
-    share.push_back(&job.tasks[next]);
-    ahead.push_back(job.tasks[next].item);
+void WorkerPool::run_helper(std::size_t number) {
+  WorkerOptions options = worker_;
+  const DeviceChoice& main = devices_[number % devices_.size()];
+  // Under `auto`, a helper that cannot have the GPU would use the CPU.
+  options.device = machine()->device.kind == "cpu"
+                       ? DeviceChoice(DeviceChoice::Kind::cpu)
+                       : DeviceChoice(DeviceChoice::Kind::cuda, main.index);
+  options.level = cost::Level::none;
+  options.prepares_counters =
+      worker_.level == cost::Level::all && machine()->why_no_counters.empty();
+  std::optional<Supervisor> supervisor;
+  try {
+    supervisor.emplace(options, main_workers_.front()->timeout());
+  } catch (const Interrupted&) {
+    return;
+  } catch (const std::runtime_error&) {
+    return;  // As on a GPU that admits one process. The main worker does it all.
   }
-  Supervisor& supervisor = *supervisors_[index];
-  supervisor.begin(job, std::move(ahead));
+  take_shared_turns(*supervisor, Role::helper);
+}
 
-  std::vector<Finished> finished;
-  std::string why_stopped;
-  for (const Task* task : share) {
-    progress.show(fmt::format("{} {}", job.op->name, task->item.id));
-    report::CaseResult result;
-    try {
-      result = why_stopped.empty() ? run_case(supervisor, task->item)
-                                   : skipped(job, *task, Code::not_run, why_stopped);
-      if (why_stopped.empty()) why_stopped = supervisor.why_give_up();
-    } catch (const LoadFailed& failure) {
-      result = skipped(job, *task, Code::load_failed, failure.what());
-      result.status = Status::error;
-      why_stopped = "the kernel was not loaded";
+void WorkerPool::take_shared_turns(Supervisor& supervisor, Role role) {
+  ++active_workers_;
+  std::optional<std::size_t> current;
+  while (const auto turn = schedule_->take_shared(current)) {
+    current = turn->job;
+    const std::size_t active = active_workers_;
+    supervisor.limit_threads(active > 1 ? std::max(1, static_cast<int>(cores_ / active)) : 0);
+    if (!take_turn(*turn, supervisor, role)) break;
+  }
+  supervisor.limit_threads(0);
+  --active_workers_;
+}
+
+void WorkerPool::run_cases_alone() {
+  std::vector<std::future<void>> threads;
+  threads.reserve(devices());
+  for (std::size_t device = 0; device < devices(); ++device) {
+    threads.push_back(start_thread(*schedule_, [this, device] {
+      while (const auto turn = schedule_->take_alone(device, devices())) {
+        if (!take_turn(*turn, *main_workers_[device], Role::alone)) break;
+      }
+    }));
+  }
+  for (std::future<void>& thread : threads) thread.get();
+}
+
+/// The first worker on an op prepares all its cases, in the order that they will run. The others
+/// find that work in the cache.
+std::vector<cases::Case> WorkerPool::cases_ahead(const Schedule::Turn& turn, Role role) const {
+  std::vector<cases::Case> items;
+  std::vector<cases::Case> later;
+  for (const Task& task : jobs_[turn.job].tasks) {
+    const bool wanted = turn.opens_job || (role == Role::alone && measures(task));
+    if (!wanted) continue;
+    (role != Role::alone && measures(task) ? later : items).push_back(task.item);
+  }
+  std::ranges::move(later, std::back_inserter(items));
+  return items;
+}
+
+bool WorkerPool::take_turn(const Schedule::Turn& turn, Supervisor& supervisor, Role role) {
+  try {
+    run_turn(turn, supervisor, role);
+  } catch (const LoadFailed& failure) {
+    if (role == Role::helper) {
+      // It may have lacked only memory. Whether the kernel loads is for a main worker to find.
+      schedule_->defer(turn, /*whole_job=*/true);
+    } else {
+      schedule_->fail_to_load(turn, failure.what());
       const std::scoped_lock lock(mutex_);
       load_status_ = std::min(load_status_.value_or(failure.status()), failure.status());
-    } catch (const Interrupted&) {
-      break;
     }
-    progress.count(result);
-    finished.push_back(finish(job, *task, std::move(result)));
+  } catch (const Interrupted&) {
+    schedule_->release(turn);
+    schedule_->cancel();
+    return false;
   }
-  return finished;
+  finish_job(turn.job, &supervisor, /*even_partial=*/false);
+  return true;
 }
 
-ExitStatus WorkerPool::exit_status(const report::Report& report) const {
+void WorkerPool::run_turn(const Schedule::Turn& turn, Supervisor& supervisor, Role role) {
+  const Job& job = jobs_[turn.job];
+  const Task& task = job.tasks[turn.task];
+  observer_.show(fmt::format("{} {}", job.op->name, task.item.id));
+  if (!supervisor.is_on(job)) supervisor.begin(job, cases_ahead(turn, role));
+  supervisor.load();
+  if (first_load_seconds_ < 0) {
+    first_load_seconds_ = Seconds(Schedule::Clock::now() - turn.start).count();
+  }
+  if (turn.warm_up) {
+    supervisor.warm_up(task.item);
+    schedule_->release(turn);
+    return;
+  }
+  report::CaseResult result = steps_.run_case(supervisor, task);
+  if (role != Role::alone && lacked_memory(result)) {
+    schedule_->defer(turn, /*whole_job=*/false);
+    return;
+  }
+  // A helper does not measure, and would give that as the reason.
+  if (role == Role::helper && result.status == Status::pass) {
+    const std::string& why = machine()->why_no_times;
+    result.cost = cost::not_measured(why.empty() ? "only declared workloads are measured" : why);
+  }
+  schedule_->finish(turn, std::move(result), supervisor.lost_worker());
+}
+
+void WorkerPool::finish_job(std::size_t job, Supervisor* supervisor, bool even_partial) {
+  std::optional<std::vector<Finished>> finished = schedule_->collect(job, even_partial);
+  if (!finished || finished->empty()) return;
+  if (steps_.finish_job) steps_.finish_job(jobs_[job], *finished, supervisor);
+  finished_[job] = std::move(*finished);
+  if (jobs_[job].runnable()) observer_.finish(jobs_[job].op->name);
+}
+
+ExitStatus exit_status(const report::Report& report, std::optional<ExitStatus> load_status) {
   const bool other_faults =
       std::ranges::any_of(report.cases,
                           [](const report::CaseResult& result) {
                             return report::failed(result) && result.code != Code::load_failed;
                           }) ||
       std::ranges::count(report.diagnostics, Severity::error, &Diagnostic::severity) > 0;
-  return load_status_ && !other_faults ? *load_status_ : report::exit_status(report);
+  return load_status && !other_faults ? *load_status : report::exit_status(report);
 }
 
 }  // namespace poolcheck::run

@@ -1,65 +1,80 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <string>
 #include <vector>
 
+#include "run/kernel_options.hpp"
 #include "run/observer.hpp"
-#include "run/plan.hpp"
+#include "run/schedule.hpp"
 #include "run/supervisor.hpp"
 
 namespace poolcheck::run {
 
-/// The flags that `run` and `replay` share.
-struct KernelOptions {
-  static constexpr double kDefaultTimeout = 60;
-
-  std::string kernel;
-  std::string reference;
-  std::string device = "auto";
-  double timeout = kDefaultTimeout;  ///< Seconds.
-  std::string precision;             ///< A level's name; empty for the spec's.
-  bool backward = false;
-};
-
-/// A task and how it ended.
-struct Finished {
-  const Task* task;
-  report::CaseResult result;
-};
-
-/// The workers of one command, one for each device.
+/// The workers that run one list of jobs. Each device has a main worker, which measures. Helpers
+/// check values beside the main workers, and have ended before anything is measured.
 class WorkerPool {
  public:
-  using RunCase = std::function<report::CaseResult(Supervisor&, const cases::Case&)>;
+  struct Steps {
+    std::function<report::CaseResult(Supervisor&, const Task&)> run_case;
+    /// If set, called once for each job that has results, by any thread: when it is complete, or
+    /// after an interruption. The supervisor is null if no worker was needed.
+    std::function<void(const Job&, std::vector<Finished>&, Supervisor*)> finish_job;
+  };
 
-  /// Starts workers unless no job is runnable, and says on stderr which device they use.
-  WorkerPool(const KernelOptions& options, WorkerOptions worker, const std::vector<Job>& jobs);
+  /// Starts the main workers, unless no job is runnable. Throws as Worker does.
+  WorkerPool(const KernelOptions& options, WorkerOptions worker, const std::vector<Job>& jobs,
+             Observer& observer);
 
   /// Null if no worker was needed.
   [[nodiscard]] const Machine* machine() const;
+  [[nodiscard]] std::size_t devices() const { return main_workers_.size(); }
 
-  /// Shares the tasks among the workers. Gives the results in the job's order: all, or after an
-  /// interruption those that were finished.
-  std::vector<Finished> run(const Job& job, const RunCase& run_case, Observer& progress);
+  /// Gives the results in the jobs' order: all, or after an interruption those that were finished.
+  /// Call it once.
+  std::vector<Finished> run(Steps steps);
 
-  /// A supervisor that has begun the latest job.
-  Supervisor& first() { return *supervisors_.front(); }
-
-  /// The report's status, or 2 or 3 where all that went wrong is that kernels could not be loaded
-  /// for such a cause.
-  [[nodiscard]] ExitStatus exit_status(const report::Report& report) const;
+  /// The lowest status that a failure to load a kernel asked for.
+  [[nodiscard]] std::optional<ExitStatus> load_status() const { return load_status_; }
 
  private:
-  std::vector<Finished> run_share(std::size_t index, const Job& job, const RunCase& run_case,
-                                  Observer& progress);
+  enum class Role : std::uint8_t { alone, beside_others, helper };
 
-  std::vector<std::unique_ptr<Supervisor>> supervisors_;
+  [[nodiscard]] bool measures(const Task& task) const;
+  [[nodiscard]] bool runs_alone(const Job& job, const Task& task) const;
+  [[nodiscard]] std::vector<cases::Case> cases_ahead(const Schedule::Turn& turn, Role role) const;
+
+  void run_shared_cases();
+  void run_cases_alone();
+  void run_helper(std::size_t number);
+  void take_shared_turns(Supervisor& supervisor, Role role);
+  /// False after an interruption.
+  bool take_turn(const Schedule::Turn& turn, Supervisor& supervisor, Role role);
+  void run_turn(const Schedule::Turn& turn, Supervisor& supervisor, Role role);
+  void finish_job(std::size_t job, Supervisor* supervisor, bool even_partial);
+
+  const std::vector<Job>& jobs_;
+  Observer& observer_;
+  WorkerOptions worker_;
+  std::vector<DeviceChoice> devices_;
+  std::vector<std::unique_ptr<Supervisor>> main_workers_;
+  std::size_t cores_ = usable_cores();
+  std::size_t most_workers_;
+  bool starts_all_at_once_;
+
+  Steps steps_;
+  std::optional<Schedule> schedule_;
+  std::vector<std::vector<Finished>> finished_;  ///< For each job.
+  std::atomic<std::size_t> active_workers_ = 0;
+  std::atomic<double> first_load_seconds_ = -1;  ///< Negative until a kernel has loaded.
   std::mutex mutex_;
-  std::optional<ExitStatus> load_status_;  ///< The lowest of any LoadFailed.
+  std::optional<ExitStatus> load_status_;
 };
+
+/// The report's status, or `load_status` where all that went wrong is that kernels did not load.
+ExitStatus exit_status(const report::Report& report, std::optional<ExitStatus> load_status);
 
 }  // namespace poolcheck::run

@@ -1,4 +1,4 @@
-set(sources commands_test.cpp supervisor_test.cpp)
+set(sources commands_test.cpp pool_test.cpp supervisor_test.cpp)
 if(NOT POOLCHECK_STATIC_ONLY)
   list(APPEND sources run_test.cpp)
 endif()

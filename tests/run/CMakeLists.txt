@@ -1,0 +1,1 @@
+poolcheck_tests(run LINK poolcheck_run)
