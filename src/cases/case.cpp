@@ -13,9 +13,10 @@ namespace poolcheck::cases {
 namespace {
 
 /// In the order of Fill.
-constexpr std::array<std::string_view, 13> kFillNames = {
+constexpr std::array<std::string_view, 21> kFillNames = {
     "normal", "negative", "lowest",    "ties",       "nans",  "specials", "ones",
-    "large",  "wide",     "quotients", "neighbours", "mixed", "offset"};
+    "large",  "wide",     "quotients", "neighbours", "mixed", "offset",   "tiny",
+    "steep",  "exact",    "zeros",     "scales",     "tails", "sparse",   "masked"};
 
 Json expectation_json(const Expectation& expect) {
   if (expect.error) return {{"error", *expect.error}};
@@ -25,6 +26,12 @@ Json expectation_json(const Expectation& expect) {
         {{"dtype", output.dtype}, {"shape", output.shape}, {"values", output.values}});
   }
   return {{"outputs", std::move(outputs)}};
+}
+
+Fill fill_from(const Json& json) {
+  const auto fill = parse_fill(json.get<std::string>());
+  if (!fill) throw std::invalid_argument("unknown fill " + dump(json));
+  return *fill;
 }
 
 Expectation expectation_from(const Json& json) {
@@ -53,6 +60,24 @@ std::vector<Fill> all_fills() {
   return fills;
 }
 
+bool has_non_finite(Fill fill) {
+  return fill == Fill::lowest || fill == Fill::nans || fill == Fill::specials ||
+         fill == Fill::mixed || fill == Fill::sparse || fill == Fill::masked;
+}
+
+bool Case::is_literal(std::size_t input) const {
+  if (input >= values.size()) return false;
+  const TensorDesc& tensor = call.inputs.at(input);
+  return !values[input].empty() || !tensor.present || element_count(tensor.shape) == 0;
+}
+
+bool Case::is_all_literal() const {
+  for (std::size_t input = 0; input < call.inputs.size(); ++input) {
+    if (!is_literal(input)) return false;
+  }
+  return !values.empty();
+}
+
 std::string describe(const Call& call) {
   std::vector<std::string> parts;
   for (const TensorDesc& input : call.inputs) {
@@ -64,13 +89,16 @@ std::string describe(const Call& call) {
     if (input.storage_offset != 0) text += fmt::format(" offset {}", input.storage_offset);
     parts.push_back(std::move(text));
   }
-  for (const Param& param : call.params) parts.push_back(param.name + "=" + to_string(param.value));
+  for (const auto* named : {&call.params, &call.symbols}) {
+    for (const Param& param : *named) parts.push_back(param.name + "=" + to_string(param.value));
+  }
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
 void to_json(Json& json, const Case& item) {
   json = {{"id", item.id},     {"label", item.label},          {"dtype", item.dtype},
           {"call", item.call}, {"fill", to_string(item.fill)}, {"seed", item.seed}};
+  for (const Fill fill : item.fills) json["fills"].push_back(to_string(fill));
   if (item.workload) json["workload"] = *item.workload;
   if (!item.values.empty()) json["values"] = item.values;
   if (item.expect) json["expect"] = expectation_json(*item.expect);
@@ -84,9 +112,8 @@ void from_json(const Json& json, Case& item) {
   json.at("dtype").get_to(item.dtype);
   json.at("call").get_to(item.call);
   json.at("seed").get_to(item.seed);
-  const auto fill = parse_fill(json.at("fill").get<std::string>());
-  if (!fill) throw std::invalid_argument("unknown fill " + dump(json.at("fill")));
-  item.fill = *fill;
+  item.fill = fill_from(json.at("fill"));
+  for (const Json& fill : json.value("fills", Json::array())) item.fills.push_back(fill_from(fill));
   if (json.contains("workload")) item.workload = json.at("workload").get<int>();
   if (json.contains("values")) json.at("values").get_to(item.values);
   if (json.contains("expect")) item.expect = expectation_from(json.at("expect"));

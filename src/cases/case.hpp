@@ -26,12 +26,26 @@ enum class Fill : std::uint8_t {
   neighbours,  ///< Later inputs equal the first or differ in the last place (past 2^53 for int64).
   mixed,       ///< Each fill above in turn, over equal runs of the elements in logical order.
   offset,      ///< A mean far above the spread: a variance taken from the mean square cancels.
+  tiny,        ///< Squares from near a usual eps to far below it.
+  steep,       ///< Normal values times 16: exponentials overflow, and softmax picks one.
+  exact,       ///< -1, 0 and 1, whose products and sums are exact in any order.
+  zeros,       ///< All zero: attention then weighs its keys alike, exactly.
+  // These start from normal values.
+  scales,  ///< Rows of unlike scale, some of them all zero.
+  tails,   ///< The last index of each long axis is magnified, so that dropping it shows.
+  sparse,  ///< A few NaNs and infinities, placed so that most outputs stay finite.
+  masked,  ///< Each row starts or ends with a run of -inf, or of false.
 };
+
+/// Whether its values are normal ones, apart from a pattern along the axes.
+inline bool is_ordinary(Fill fill) { return fill == Fill::normal || fill >= Fill::scales; }
 
 /// The enumerator's own name, as case files and ids spell it.
 std::string_view to_string(Fill fill);
 std::optional<Fill> parse_fill(std::string_view name);
 std::vector<Fill> all_fills();
+/// Whether it draws a NaN or an infinity for a floating dtype.
+bool has_non_finite(Fill fill);
 
 /// Past this many elements, a 32-bit index overflows.
 inline constexpr std::int64_t kHugeElements = std::int64_t{1} << 31;
@@ -54,12 +68,20 @@ struct Case {
   Dtype dtype = Dtype::float32;  ///< The row's dtype.
   Call call;
   Fill fill = Fill::normal;
+  std::vector<Fill> fills;  ///< For each input. Empty if they all have `fill`.
   std::uint64_t seed = 0;
-  /// For each input, its values in logical order. Empty if `fill` and `seed` draw them.
+  /// For each input, its values in logical order, or none if it is drawn. Empty if all are drawn.
   std::vector<Literal::List> values;
   std::optional<Expectation> expect;
-  bool huge =
-      false;  ///< A tensor has over 2^31 elements: slow, and worth neither a repeat nor shrinking.
+  /// A tensor has over 2^31 elements: slow, and worth neither a repeat nor shrinking.
+  bool huge = false;
+  std::string waived;  ///< The reason of the waiver that leaves this case out; else empty.
+
+  [[nodiscard]] Fill fill_of(std::size_t input) const {
+    return input < fills.size() ? fills[input] : fill;
+  }
+  [[nodiscard]] bool is_literal(std::size_t input) const;
+  [[nodiscard]] bool is_all_literal() const;
 };
 
 /// In words: `input float16 [1, 2, 5] strides [10, 1, 2], kernel_size=3`.

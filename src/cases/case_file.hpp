@@ -18,7 +18,8 @@ inline constexpr int kCaseSchema = 1;
 std::vector<Case> read_case_file(const std::filesystem::path& path);
 std::vector<Case> parse_case_file(std::string_view text, const std::string& file_name);
 
-/// Reorders the inputs, and their values with them, as in `bound`, the call that `spec::bind` gave.
+/// Reorders the inputs, and their values and fills with them, as in `bound`, the call that
+/// `spec::bind` gave.
 Case with_bound_call(Case item, const Call& bound);
 
 /// Whether the case is small enough to be saved with its values.

@@ -194,16 +194,20 @@ class Reader {
     }
   }
 
+  /// `drawn`: the case has a fill or a seed for the inputs without values.
   void add_input(Case& item, const std::string& name, const Json& json, bool drawn) const {
-    check_keys(json, "an input", {"dtype", "shape", "values", "strides", "storage_offset"});
+    check_keys(json, "an input", {"dtype", "shape", "values", "fill", "strides", "storage_offset"});
     TensorDesc tensor{name, dtype(member(json, "dtype")), shape(member(json, "shape"))};
     if (json.contains("strides")) tensor.strides = strides(json.at("strides"), tensor.shape);
     if (json.contains("storage_offset")) tensor.storage_offset = count(json.at("storage_offset"));
-    if (!drawn) {
-      item.values.push_back(values(member(json, "values"), tensor.dtype, tensor.shape));
+    if (json.contains("values") && json.contains("fill")) {
+      file_.fail(json.at("fill"), "an input has values or a fill, not both");
+    }
+    item.fills.push_back(json.contains("fill") ? fill(json.at("fill")) : item.fill);
+    item.values.emplace_back();
+    if (json.contains("values") || (!drawn && !json.contains("fill"))) {
+      item.values.back() = values(member(json, "values"), tensor.dtype, tensor.shape);
       check_shared_places(json.at("values"), tensor);
-    } else if (json.contains("values")) {
-      file_.fail(json.at("values"), "a case has values or a fill, not both");
     }
     item.huge = item.huge || element_count(tensor.shape) > kHugeElements;
     item.call.inputs.push_back(std::move(tensor));
@@ -221,20 +225,39 @@ class Reader {
     return json.get<Literal>();
   }
 
-  void set_fill(Case& item, const Json& json) const {
-    const Json& name = member(json, "fill");
-    const auto fill = parse_fill(text(name));
-    if (!fill) {
-      std::vector<std::string_view> names;
-      for (const Fill known : all_fills()) names.push_back(to_string(known));
-      file_.fail(name,
-                 fmt::format("unknown fill {}; there are {}", shown(name), fmt::join(names, ", ")));
+  Fill fill(const Json& name) const {
+    if (const auto known = parse_fill(text(name))) return *known;
+    std::vector<std::string_view> names;
+    for (const Fill known : all_fills()) names.push_back(to_string(known));
+    file_.fail(name,
+               fmt::format("unknown fill {}; there are {}", shown(name), fmt::join(names, ", ")));
+  }
+
+  std::uint64_t seed(const Json& json) const {
+    if (!json.is_number_unsigned()) file_.fail(json, "a seed is a whole number, 0 or more");
+    return json.get<std::uint64_t>();
+  }
+
+  void add_inputs(Case& item, const Json& json) const {
+    if (json.contains("fill")) item.fill = fill(json.at("fill"));
+    if (json.contains("seed")) item.seed = seed(json.at("seed"));
+    check_object(member(json, "inputs"), "\"inputs\"");
+    bool any_literal = false;
+    for (const auto& [name, input] : json.at("inputs").items()) {
+      if (input.is_null()) continue;
+      add_input(item, name, input, json.contains("fill") || json.contains("seed"));
+      any_literal = any_literal || input.contains("values");
     }
-    item.fill = *fill;
-    if (!json.contains("seed")) return;
-    const Json& seed = json.at("seed");
-    if (!seed.is_number_unsigned()) file_.fail(seed, "a seed is a whole number, 0 or more");
-    seed.get_to(item.seed);
+    if (!any_literal) item.values.clear();
+    if (std::ranges::count(item.fills, item.fill) == std::ssize(item.fills)) item.fills.clear();
+  }
+
+  std::vector<Param> named_values(const Json& json, const char* key) const {
+    std::vector<Param> named;
+    if (!json.contains(key)) return named;
+    check_object(json.at(key), shown(key));
+    for (const auto& [name, value] : json.at(key).items()) named.push_back({name, param(value)});
+    return named;
   }
 
   Expectation expectation(const Json& json) const {
@@ -256,8 +279,9 @@ class Reader {
     if (json.contains("schema") && count(json.at("schema")) > kCaseSchema) {
       file_.fail(json.at("schema"), "a later poolcheck wrote this case; this one cannot read it");
     }
-    check_keys(json, "a case",
-               {"id", "op", "inputs", "params", "expect", "fill", "seed", "note", "schema"});
+    check_keys(
+        json, "a case",
+        {"id", "op", "inputs", "params", "symbols", "expect", "fill", "seed", "note", "schema"});
     Case item;
     item.id = json.contains("id") ? text(json.at("id")) : fmt::format("case-{}", number);
     item.label = item.id;
@@ -265,19 +289,10 @@ class Reader {
     if (!ids_.emplace(item.call.op, item.id).second) {
       file_.fail(json, fmt::format("an earlier case of this op has the id {}", shown(item.id)));
     }
-    const bool drawn = json.contains("fill") || json.contains("seed");
-    if (drawn) set_fill(item, json);
-    check_object(member(json, "inputs"), "\"inputs\"");
-    for (const auto& [name, input] : json.at("inputs").items()) {
-      if (!input.is_null()) add_input(item, name, input, drawn);
-    }
+    add_inputs(item, json);
     if (!item.call.inputs.empty()) item.dtype = item.call.inputs.front().dtype;
-    if (json.contains("params")) {
-      check_object(json.at("params"), "\"params\"");
-      for (const auto& [name, value] : json.at("params").items()) {
-        item.call.params.push_back({name, param(value)});
-      }
-    }
+    item.call.params = named_values(json, "params");
+    item.call.symbols = named_values(json, "symbols");
     if (json.contains("expect")) item.expect = expectation(json.at("expect"));
     return item;
   }
@@ -303,20 +318,19 @@ std::vector<Case> read_case_file(const std::filesystem::path& path) {
 }
 
 Case with_bound_call(Case item, const Call& bound) {
-  if (!item.values.empty()) {
-    std::vector<Literal::List> values;
-    for (const TensorDesc& input : bound.inputs) {
-      const auto given = std::ranges::find(item.call.inputs, input.name, &TensorDesc::name);
-      if (given != item.call.inputs.end()) {
-        values.push_back(std::move(item.values.at(given - item.call.inputs.begin())));
-      } else if (input.present) {
-        throw UsageError(fmt::format("case {} lacks the input '{}'", item.id, input.name));
-      } else {
-        values.emplace_back();
-      }
+  std::vector<Literal::List> values;
+  std::vector<Fill> fills;
+  for (const TensorDesc& input : bound.inputs) {
+    const auto given = std::ranges::find(item.call.inputs, input.name, &TensorDesc::name);
+    const std::size_t index = given - item.call.inputs.begin();
+    if (given == item.call.inputs.end() && input.present && item.is_all_literal()) {
+      throw UsageError(fmt::format("case {} lacks the input '{}'", item.id, input.name));
     }
-    item.values = std::move(values);
+    values.push_back(index < item.values.size() ? item.values[index] : Literal::List());
+    fills.push_back(item.fill_of(index));
   }
+  if (!item.values.empty()) item.values = std::move(values);
+  if (!item.fills.empty()) item.fills = std::move(fills);
   item.call = bound;
   return item;
 }

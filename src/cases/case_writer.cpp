@@ -18,7 +18,11 @@ std::string format_inputs(const Case& item) {
     if (!input.present) continue;
     Json json = input;
     json.erase("name");
-    if (!item.values.empty()) json["values"] = item.values.at(index);
+    if (item.is_literal(index)) {
+      json["values"] = item.values.at(index);
+    } else if (item.fill_of(index) != item.fill) {
+      json["fill"] = to_string(item.fill_of(index));
+    }
     lines.push_back(fmt::format("\n    {}: {}", dump(input.name), dump(json)));
   }
   return fmt::format("{{{}\n  }}", fmt::join(lines, ","));
@@ -45,7 +49,8 @@ std::string format_case(const Case& item) {
   add("op", dump(item.call.op));
   add("inputs", format_inputs(item));
   add("params", dump(json.at("call").at("params")));
-  if (item.values.empty()) {
+  if (!item.call.symbols.empty()) add("symbols", dump(json.at("call").at("symbols")));
+  if (!item.is_all_literal()) {
     add("fill", dump(json.at("fill")));
     add("seed", dump(item.seed));
   }

@@ -3,6 +3,8 @@
 #include <functional>
 #include <utility>
 
+#include "cases/solver/solver.hpp"
+
 namespace poolcheck::cases {
 namespace {
 
@@ -56,8 +58,7 @@ Literal resize_item(Role role, const Resize& axis) {
   return axis.output == Resize::kNone ? Literal{} : integer(axis.output);
 }
 
-Shape typical(const Space& space, const Shape& planes, const Shape& pooled, const Shape& rows) {
-  if (!space.is_local()) return last(rows, space.rank());
+Shape typical(const Space& space, const Shape& planes, const Shape& pooled) {
   const Form form = space.broadcasts ? Form{2, 2} : space.forms.front();
   Shape shape = last(planes, form.leading);
   for (const std::int64_t size : last(pooled, form.axes)) shape.push_back(size);
@@ -117,16 +118,10 @@ Call shaped(const Space& space, const Shape& shape) {
   return windowed(space, leading, windows);
 }
 
-Shape odd_shape(const Space& space) {
-  return typical(space, {kMixedRuns, 9}, {3, 7, 17}, {2, 3, 5, 13, 67});
-}
+Shape odd_shape(const Space& space) { return typical(space, {kMixedRuns, 9}, {3, 7, 17}); }
 
-Shape even_shape(const Space& space) {
-  return typical(space, {kMixedRuns, 16}, {4, 8, 16}, {2, 2, 4, 16, 64});
-}
+Shape even_shape(const Space& space) { return typical(space, {kMixedRuns, 16}, {4, 8, 16}); }
 
-Shape half_even_shape(const Space& space) {
-  return typical(space, {kMixedRuns, 12}, {3, 5, 20}, {2, 3, 3, 12, 20});
-}
+Shape half_even_shape(const Space& space) { return typical(space, {kMixedRuns, 12}, {3, 5, 20}); }
 
 }  // namespace poolcheck::cases

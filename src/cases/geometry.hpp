@@ -1,4 +1,5 @@
-// Builds calls from a description of each axis. The spec may refuse any of them.
+// Builds calls of ops that pool, resize or broadcast from a description of each axis. The spec may
+// refuse any of them.
 #pragma once
 
 #include <algorithm>

@@ -4,7 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/literal.hpp"
+#include "cases/solver/place.hpp"
+#include "spec/model.hpp"
 
 namespace poolcheck::cases {
 
@@ -16,7 +17,7 @@ enum class Role : std::uint8_t {
   ceil_mode,   ///< Keeps a last window that overhangs.
   multiplier,  ///< Scales an input, in the inputs' own kind of number.
   left_alone,  ///< Changes what the call means, so only the workloads' value is used.
-               // These have an item for each of the input's last axes.
+  // These have an item for each of the input's last axes.
   window,
   stride,
   padding,
@@ -32,7 +33,8 @@ inline bool is_per_axis(Role role) { return role >= Role::window; }
 /// Values that matter for a param of this name, the most telling first.
 std::vector<Literal> hinted_values(std::string_view param);
 
-inline Literal integer(std::int64_t value) { return {value}; }
-Literal integers(const std::vector<std::int64_t>& values);
+/// Values of the param's type that are worth trying, without repeats: its default, those of the
+/// workloads, those that its name hints at, and those that its type or the rules list.
+std::vector<Literal> likely_values(const spec::OpSpec& op, const spec::ParamSpec& param);
 
 }  // namespace poolcheck::cases

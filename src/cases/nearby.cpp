@@ -179,8 +179,8 @@ class Neighbours {
     std::vector<Call> calls = {call};
     for (const Resizable::Size& size : resizable.sizes()) {
       for (const std::int64_t value : {0, 1}) calls.push_back(resizable.with_size(size, value));
-      for (const Resizable::Slot& slot : size.slots) {
-        add(resizable.with_size({{slot}}, size.value + 1));
+      for (const Place& place : size.places) {
+        add(resizable.with_size({{place}}, size.value + 1));
       }
     }
     const Shape& shape = call.inputs.front().shape;
@@ -280,7 +280,7 @@ class Neighbours {
 }  // namespace
 
 std::vector<Call> nearby_calls(const spec::OpSpec& op) {
-  const std::optional<Space> space = explore(op);
+  const std::optional<Space> space = op.inputs.empty() ? std::nullopt : explore(op);
   return space ? Neighbours(*space).all() : std::vector<Call>{};
 }
 

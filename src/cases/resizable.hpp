@@ -1,39 +1,28 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
-#include "base/call.hpp"
+#include "cases/solver/place.hpp"
 #include "spec/model.hpp"
 
 namespace poolcheck::cases {
 
-bool accepts(const spec::OpSpec& op, const Call& call);
-
 /// An accepted call, and which of its sizes must change together: the input's channels and the
-/// weight's length, say. That is found by asking the spec, so it holds for any op.
+/// weight's length, say. Unlike Solver, it repairs nothing, so it also makes calls that are
+/// refused.
 class Resizable {
  public:
-  /// An axis of an input, or an int param or an item of one.
-  struct Slot {
-    bool in_param = false;
-    std::size_t index = 0;
-    std::size_t item = 0;
-
-    bool operator==(const Slot&) const = default;
-  };
   struct Size {
-    std::vector<Slot> slots;
+    Tie places;
     std::int64_t value = 0;
     std::int64_t step = 0;  ///< It may be any multiple of this; 0 if it cannot change.
   };
 
-  /// `call` has at least one input.
   Resizable(const spec::OpSpec& op, Call call);
 
   [[nodiscard]] const Call& call() const { return call_; }
-  /// The first input's axes, then the sizes that only later inputs have.
+  /// One for each axis of the first input, then the sizes that only later inputs have.
   [[nodiscard]] const std::vector<Size>& sizes() const { return sizes_; }
 
   /// The call with one size changed, its layouts kept. The spec may refuse it.
@@ -44,7 +33,7 @@ class Resizable {
   [[nodiscard]] Call with_shape(Shape shape) const;
 
  private:
-  [[nodiscard]] Size probe(const spec::OpSpec& op, Slot slot) const;
+  [[nodiscard]] std::int64_t find_step(const spec::OpSpec& op, const Size& size) const;
 
   Call call_;
   std::vector<Size> sizes_;

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "cases/layout.hpp"
-#include "cases/resizable.hpp"
+#include "cases/solver/solver.hpp"
+#include "cases/solver/trace.hpp"
+#include "ops/description.hpp"
 
 namespace poolcheck::cases {
 namespace {
@@ -49,7 +51,12 @@ std::vector<Literal> simpler(const Literal& value) {
 class Shrinker {
  public:
   Shrinker(const spec::OpSpec& op, Case failing, const StillFails& still_fails, int tries)
-      : op_(op), best_(std::move(failing)), still_fails_(still_fails), tries_(tries) {
+      : op_(op),
+        solver_(op),
+        promise_(op),
+        best_(std::move(failing)),
+        still_fails_(still_fails),
+        tries_(tries) {
     best_.workload.reset();
   }
 
@@ -71,11 +78,12 @@ class Shrinker {
 
  private:
   bool keep_if_failing(const Call& call, Fill fill) {
-    if (!within_promise(op_, call) || !accepts(op_, call)) return false;
+    if (!promise_.covers(call) || !accepts(op_, call)) return false;
     if (!tried_.emplace(describe(call), fill).second) return false;
     Case candidate = best_;
     candidate.call = call;
     candidate.fill = fill;
+    if (fill != best_.fill) candidate.fills.clear();
     const bool by_chance = fill != Fill::normal && input_elements(call) < kFewElements;
     for (int draw = 0; draw < (by_chance ? kDraws : 1) && tries_ > 0; ++draw, ++candidate.seed) {
       --tries_;
@@ -90,22 +98,35 @@ class Shrinker {
     return call != best_.call && keep_if_failing(call, best_.fill);
   }
 
+  [[nodiscard]] std::vector<Tie> ties() const {
+    return Trace(op_, spec::bind(op_, best_.call)).ties();
+  }
+
+  [[nodiscard]] std::int64_t size_of(const Tie& tie) const {
+    return *value_at(best_.call, tie.front()).get<std::int64_t>();
+  }
+
+  /// Tries the call that the solver finds for these sizes, if it is smaller. Layouts are kept.
+  bool keep_if_failing(const std::vector<Edit>& sizes, const std::vector<Tie>& ties) {
+    std::optional<spec::Binding> solved = solver_.solve(best_.call, sizes, ties);
+    if (!solved || input_elements(solved->call) > input_elements(best_.call)) return false;
+    return keep_if_failing(laid_out_like(std::move(solved->call), best_.call));
+  }
+
   bool cap_sizes(std::int64_t cap) {
-    const Resizable resizable(op_, best_.call);
-    Shape shape = best_.call.inputs.front().shape;
-    for (std::int64_t& size : shape) size = std::min(size, cap);
-    Call call = resizable.with_shape(shape);
-    for (std::size_t index = 0; index < call.inputs.size(); ++index) {
-      call.inputs[index].strides = strides_like(best_.call.inputs[index], call.inputs[index].shape);
+    const std::vector<Tie> all = ties();
+    std::vector<Edit> sizes;
+    for (const Tie& tie : all) {
+      if (size_of(tie) > cap) sizes.push_back({tie.front(), integer(cap)});
     }
-    return keep_if_failing(call);
+    return keep_if_failing(sizes, all);
   }
 
   /// A single fill says more than a mix, and still holds the bad value when few elements are left.
   void simplify_fill() {
     if (best_.fill == Fill::normal || keep_if_failing(best_.call, Fill::normal)) return;
     for (const Fill fill : all_fills()) {
-      if (best_.fill == Fill::mixed && fill != Fill::mixed) keep_if_failing(best_.call, fill);
+      if (best_.fill == Fill::mixed && fill < Fill::mixed) keep_if_failing(best_.call, fill);
     }
   }
 
@@ -123,22 +144,21 @@ class Shrinker {
 
   void shrink_sizes() {
     for (std::size_t index = 0;; ++index) {
-      const Resizable resizable(op_, best_.call);
-      if (index >= resizable.sizes().size()) return;
-      shrink_size(resizable, resizable.sizes()[index]);
+      const std::vector<Tie> all = ties();
+      if (index >= all.size()) return;
+      shrink_size(all[index], all);
     }
   }
 
   /// Upwards from 1, since small tries are cheap, and then by halving the gap that is left.
-  void shrink_size(const Resizable& resizable, const Resizable::Size& size) {
-    if (size.step == 0) return;
-    const auto fails = [&](std::int64_t steps) {
-      return keep_if_failing(resizable.with_size(size, steps * size.step));
+  void shrink_size(const Tie& tie, const std::vector<Tie>& all) {
+    const auto fails = [&](std::int64_t size) {
+      return keep_if_failing({{tie.front(), integer(size)}}, all);
     };
     std::int64_t passing = 0;
-    std::int64_t failing = size.value / size.step;
-    for (std::int64_t steps = 1; steps < failing; steps = next_size(steps)) {
-      (fails(steps) ? failing : passing) = steps;
+    std::int64_t failing = size_of(tie);
+    for (std::int64_t size = 1; size < failing; size = next_size(size)) {
+      (fails(size) ? failing : passing) = size;
     }
     while (failing - passing > 1) {
       const std::int64_t middle = (passing + failing) / 2;
@@ -175,7 +195,7 @@ class Shrinker {
 
   void drop_leading_axis() {
     Call call = best_.call;
-    const std::size_t rank = call.inputs.front().shape.size();
+    const std::size_t rank = top_rank(call);
     for (TensorDesc& input : call.inputs) {
       if (rank < 2 || input.shape.size() != rank || input.shape.front() != 1) continue;
       input.shape.erase(input.shape.begin());
@@ -185,6 +205,8 @@ class Shrinker {
   }
 
   const spec::OpSpec& op_;
+  Solver solver_;
+  Promise promise_;
   Case best_;
   const StillFails& still_fails_;
   int tries_;
@@ -208,6 +230,13 @@ struct Run {
 
 Case shrink(const spec::OpSpec& op, const Case& failing, const StillFails& still_fails, int tries) {
   return Shrinker(op, failing, still_fails, tries).run();
+}
+
+bool has_fixed_values(const spec::OpSpec& op, const Case& item) {
+  if (!op.check.inputs.empty() || !op.check.gradient_of.empty()) return true;
+  const spec::Binding binding = spec::bind(op, item.call);
+  return binding.outcome == spec::Outcome::accepted &&
+         ops::describe(op, binding).restricts_values();
 }
 
 Case simplify_values(const Case& failing, const StillFails& still_fails, int tries) {

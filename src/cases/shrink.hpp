@@ -18,6 +18,10 @@ inline constexpr int kShrinkTries = 200;
 Case shrink(const spec::OpSpec& op, const Case& failing, const StillFails& still_fails,
             int tries = kShrinkTries);
 
+/// Whether some values are not legal for the case's inputs, so that `simplify_values` must not be
+/// used.
+bool has_fixed_values(const spec::OpSpec& op, const Case& item);
+
 /// Replaces as many of a literal case's values as it can by 0 or 1. The result has no `expect`.
 Case simplify_values(const Case& failing, const StillFails& still_fails, int tries = kShrinkTries);
 

@@ -5,13 +5,16 @@
 #include <utility>
 
 #include "cases/geometry.hpp"
-#include "spec/bind.hpp"
+#include "cases/solver/solver.hpp"
+#include "spec/dtype_rules.hpp"
 
 namespace poolcheck::cases {
 namespace {
 
 /// Past this, a product of params takes each further value once instead of with every other.
 constexpr std::size_t kMaxProduct = 16;
+/// Enough for two inputs that each take every dtype.
+constexpr std::size_t kMaxDtypeChoices = 256;
 
 struct Choice {
   std::string param;
@@ -28,38 +31,62 @@ std::vector<Space::Example> accepted_workloads(const spec::OpSpec& op) {
   for (std::size_t row = 0; row < op.workloads.size(); ++row) {
     if (op.workloads[row].dtypes.empty()) continue;
     spec::Binding bound = spec::bind_workload(op, row, op.workloads[row].dtypes.front());
-    // A row may set a shape symbol, which no call can carry.
-    if (bound.outcome != spec::Outcome::accepted || !accepts(op, bound.call)) continue;
-    for (TensorDesc& input : bound.call.inputs) input.strides.clear();
-    examples.push_back({row, Resizable(op, std::move(bound.call))});
+    if (bound.outcome != spec::Outcome::accepted) continue;
+    // A list of lengths fixes the sizes that it adds up to, and generated calls vary those.
+    Call free = bound.call;
+    std::erase_if(free.symbols,
+                  [](const Param& symbol) { return symbol.value.get<Literal::List>(); });
+    if (free != bound.call && accepts(op, free)) bound.call = std::move(free);
+    Call contiguous = bound.call;
+    for (TensorDesc& input : contiguous.inputs) {
+      input.strides.clear();
+      input.storage_offset = 0;
+    }
+    examples.push_back({row, Resizable(op, std::move(contiguous)), std::move(bound.call)});
   }
   return examples;
 }
 
-std::vector<DtypeRow> dtype_rows(const spec::OpSpec& op, const Call& call) {
-  std::vector<DtypeRow> rows;
-  const auto offer = [&](Dtype dtype, std::optional<std::size_t> only_input) {
-    DtypeRow row{dtype};
-    bool used = false;
-    for (std::size_t index = 0; index < op.inputs.size(); ++index) {
-      const bool takes = only_input.value_or(index) == index &&
-                         std::ranges::count(op.inputs[index].dtypes, dtype) > 0;
-      const bool seen = std::ranges::any_of(
-          rows, [&](const DtypeRow& earlier) { return earlier.inputs[index] == dtype; });
-      used = used || (takes && !seen && call.inputs[index].present);
-      row.inputs.push_back(takes ? dtype : call.inputs[index].dtype);
+/// Each way to choose dtypes for the inputs that have a choice. The others follow those.
+std::vector<spec::Dtypes> dtype_choices(const spec::OpSpec& op) {
+  const spec::Program& program = *op.program;
+  std::vector<spec::Dtypes> choices = {spec::Dtypes(program.tensors.size())};
+  for (std::size_t input = 0; input < op.inputs.size(); ++input) {
+    if (program.tensors[input].dtype.size() < 2) continue;
+    std::vector<spec::Dtypes> longer;
+    for (const spec::Dtypes& choice : choices) {
+      for (const Dtype dtype : op.inputs[input].dtypes) {
+        if (longer.size() < kMaxDtypeChoices) longer.emplace_back(choice)[input] = dtype;
+      }
     }
-    if (used && accepts(op, with(call, row))) rows.push_back(std::move(row));
-  };
-  // From the last input, since an earlier one may be a mask with a dtype of its own.
-  for (std::size_t index = op.inputs.size(); index-- > 0;) {
-    if (op.inputs[index].dtypes.size() < 2) continue;
-    for (const Dtype dtype : op.inputs[index].dtypes) {
-      offer(dtype, std::nullopt);
-      offer(dtype, index);
-    }
+    choices = std::move(longer);
   }
-  if (rows.empty()) offer(call.inputs.front().dtype, 0);
+  return choices;
+}
+
+std::vector<DtypeRow> dtype_rows(const Space& space) {
+  const spec::OpSpec& op = space.op;
+  const Dtype declared = op.workloads[space.examples.front().workload].dtypes.front();
+  std::vector<DtypeRow> rows;
+  for (spec::Dtypes& choice : dtype_choices(op)) {
+    spec::settle_dtypes(*op.program, choice);
+    const std::size_t carrier = op.program->carrier;
+    DtypeRow row{carrier < op.inputs.size() ? *choice[carrier] : declared};
+    for (std::size_t input = 0; input < op.inputs.size(); ++input)
+      row.inputs.push_back(*choice[input]);
+    // A dtype may need other params or inputs, as fp8 needs scales.
+    const auto takes = [&](const Space::Example& example) {
+      const bool may_differ =
+          &example == &space.examples.front() ||
+          std::ranges::count(op.workloads[example.workload].dtypes, row.dtype) > 0;
+      return may_differ && accepts(op, with(example.declared, row));
+    };
+    if (std::ranges::any_of(space.examples, takes)) rows.push_back(std::move(row));
+  }
+  // Rows with one dtype throughout come first.
+  std::ranges::stable_sort(rows, std::greater(), [](const DtypeRow& row) {
+    return std::ranges::count(row.inputs, row.dtype);
+  });
   return rows;
 }
 
@@ -202,18 +229,17 @@ const Resizable& Space::example(std::size_t rank) const {
 }
 
 std::size_t Space::rank() const {
-  if (!forms.empty()) return forms.front().rank();
   // Rank 4 has a channels-last form.
-  return broadcasts ? 4 : examples.front().call.call().inputs.front().shape.size();
+  return forms.empty() ? 4 : forms.front().rank();
 }
 
 std::optional<Space> explore(const spec::OpSpec& op) {
-  if (op.inputs.empty()) return std::nullopt;
   Space space{op, accepted_workloads(op)};
   if (space.examples.empty()) return std::nullopt;
-  space.dtypes = dtype_rows(op, space.examples.front().call.call());
+  space.dtypes = dtype_rows(space);
   if (space.dtypes.empty()) return std::nullopt;
   rank_dtypes(space);
+  if (op.inputs.empty()) return space;
   space.forms = find_forms(space);
   space.broadcasts = space.forms.empty() && inputs_broadcast(space);
   find_settings(space);

@@ -12,7 +12,7 @@ namespace poolcheck::cases {
 /// Values for some of the params.
 using Setting = std::vector<Param>;
 
-/// A dtype for each input, as a workload's `dtype` would set them.
+/// A dtype for each input, and the one that a workload's `dtypes` would call the row by.
 struct DtypeRow {
   Dtype dtype = Dtype::float32;
   std::vector<Dtype> inputs;
@@ -33,11 +33,12 @@ struct Space {
   struct Example {
     std::size_t workload = 0;
     Resizable call;  ///< Contiguous.
+    Call declared;   ///< With the workload's own strides.
   };
 
   const spec::OpSpec& op;
   std::vector<Example> examples;  ///< The accepted workloads; at least one.
-  std::vector<DtypeRow> dtypes;
+  std::vector<DtypeRow> dtypes;   ///< Every combination that is accepted.
   /// Those of the workloads' kinds: a kernel may have no fast path for the others, or no path at
   /// all.
   std::vector<DtypeRow> usual_dtypes;
@@ -54,17 +55,20 @@ struct Space {
 
   [[nodiscard]] bool has(Role role) const;
   [[nodiscard]] bool resizes() const { return has(Role::output_size) || has(Role::scale); }
-  /// Each output comes from a few nearby elements, so one tensor can hold every fill at once.
-  [[nodiscard]] bool is_local() const { return broadcasts || !forms.empty(); }
+  /// Whether the op broadcasts, or pools or resizes one input. Each output then comes from a few
+  /// nearby elements, so one tensor can hold every fill at once.
+  [[nodiscard]] bool is_local() const {
+    return broadcasts || (!forms.empty() && op.inputs.size() == 1);
+  }
   /// The first example of this rank, else the first of all.
   [[nodiscard]] const Resizable& example(std::size_t rank) const;
-  /// The rank of a typical first input.
+  /// Of a local op, the rank of its typical calls.
   [[nodiscard]] std::size_t rank() const;
 };
 
 inline bool is_half(Dtype dtype) { return dtype == Dtype::float16 || dtype == Dtype::bfloat16; }
 
-/// Nothing if the op has no inputs, or the spec accepts none of its workloads.
+/// Nothing if the spec accepts none of its workloads.
 std::optional<Space> explore(const spec::OpSpec& op);
 
 Call with(Call call, const Setting& setting);

@@ -9,6 +9,8 @@ namespace poolcheck::cli {
 struct ListOptions {
   run::SpecOptions specs;
   std::string format = "text";  ///< Or `json`.
+  bool cases = false;
+  bool coverage = false;
 };
 
 Flags flags_of(ListOptions& options);

@@ -1,12 +1,18 @@
 #pragma once
 
-#include "ops/description.hpp"
+#include <vector>
+
+#include "inputs/fills.hpp"
 #include "ref/tensors.hpp"
 
 namespace poolcheck::inputs {
 
-/// Changes in place the drawn values for which the op has no answer that every right kernel
-/// gives: an integer divisor of zero, an index out of range, a factor whose square overflows.
-void keep_in_domain(const ops::Description& description, const Tensors& inputs);
+/// Moves a run's drawn values into its domain, and makes them finite if it asks for that.
+void restrict_values(std::vector<double>& values, const Run& run);
+void restrict_values(std::vector<std::int64_t>& values, const Run& run);
+
+/// Changes the integer divisors that have no agreed quotient, and that trap in a CPU kernel which
+/// is otherwise right: 0, and -1 under the least integer.
+void avoid_undefined_division(const at::Tensor& dividend, const at::Tensor& divisor);
 
 }  // namespace poolcheck::inputs

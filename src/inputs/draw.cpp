@@ -1,15 +1,15 @@
 #include "inputs/draw.hpp"
 
 #include <ATen/ops/empty.h>
-#include <ATen/ops/from_blob.h>
 
 #include <algorithm>
 
 #include "base/number_format.hpp"
+#include "cases/waivers.hpp"
 #include "inputs/domain.hpp"
-#include "inputs/fills.hpp"
-#include "ops/api_name.hpp"
-#include "ref/dispatch.hpp"
+#include "inputs/patterns.hpp"
+#include "inputs/positions.hpp"
+#include "ops/description.hpp"
 
 namespace poolcheck::inputs {
 namespace {
@@ -19,44 +19,26 @@ namespace {
 constexpr std::int64_t kPeriod = 65521;
 /// The same for each part of a mixed fill, which would else take longer to draw than to judge.
 constexpr std::int64_t kMixedPeriod = 16381;
+/// Indices repeat much later, so that they reach the whole of a large table.
+constexpr std::int64_t kPositionsPeriod = std::int64_t{1} << 22;
 
-template <class T>
-at::Tensor converted(std::vector<T> values, at::ScalarType type) {
-  const auto count = static_cast<std::int64_t>(values.size());
-  return at::from_blob(values.data(), {count}, c10::CppTypeToScalarType<T>::value)
-      .to(type, /*non_blocking=*/false, /*copy=*/true);
+void fill_run(const at::Tensor& flat, Run run, std::int64_t period) {
+  if (flat.numel() == 0) return;
+  run.length = std::min(flat.numel(), period);
+  const auto put = [&](auto values) {
+    restrict_values(values, run);
+    repeat_into(flat, std::move(values));
+  };
+  is_inexact(run.dtype) ? put(draw_floats(run)) : put(draw_integers(run));
 }
 
-void fill_run(const at::Tensor& target, Run run, std::int64_t longest) {
-  const std::int64_t count = target.numel();
-  if (count == 0) return;
-  run.length = std::min(count, longest);
-  const at::Tensor host = is_inexact(run.dtype)
-                              ? converted(draw_floats(run), target.scalar_type())
-                              : converted(draw_integers(run), target.scalar_type());
-  if (run.length == count) {
-    target.copy_(host);
-    return;
-  }
-  const at::Tensor period = host.to(target.device());
-  const std::int64_t tail = count % run.length;
-  target.narrow(0, 0, count - tail).view({-1, run.length}).copy_(period);
-  target.narrow(0, count - tail, tail).copy_(period.narrow(0, 0, tail));
-}
-
-void fill(const at::Tensor& tensor, Run run) {
-  const at::Tensor flat = as_real(tensor).view(-1);
-  std::vector<cases::Fill> fills{run.fill};
-  if (run.fill == cases::Fill::mixed) {
-    fills = cases::all_fills();
-    fills.erase(std::ranges::find(fills, cases::Fill::mixed), fills.end());
-  }
-  const auto parts = static_cast<std::int64_t>(fills.size());
-  for (std::int64_t part = 0; part < parts; ++part) {
-    run.fill = fills[part];
-    fill_run(flat.slice(0, flat.numel() * part / parts, flat.numel() * (part + 1) / parts), run,
-             parts > 1 ? kMixedPeriod : kPeriod);
-  }
+void fill_positions(const at::Tensor& tensor, Run run) {
+  const at::Tensor by_row =
+      tensor.dim() == 0 ? tensor.view(1) : tensor.movedim(run.domain->axis, -1);
+  const at::Tensor rows = by_row.contiguous();
+  run.length = std::min(rows.numel(), (kPositionsPeriod / rows.size(-1) + 1) * rows.size(-1));
+  repeat_into(rows.view(-1), draw_positions(run, rows.size(-1)));
+  by_row.copy_(rows);
 }
 
 /// The shape without the repeats that a stride of 0 makes.
@@ -68,47 +50,108 @@ Shape distinct_shape(const TensorDesc& tensor) {
   return shape;
 }
 
-Tensors drawn_inputs(const spec::OpSpec& op, const cases::Case& item, at::Device device) {
-  const std::vector<TensorDesc>& inputs = item.call.inputs;
-  Run run{.fill = item.fill, .seed = item.seed, .input_count = inputs.size()};
-  run.same_shapes = std::ranges::all_of(inputs, [&](const TensorDesc& input) {
-    return !input.present || distinct_shape(input) == distinct_shape(inputs.front());
-  });
-  Tensors tensors(inputs.size());
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (!inputs[i].present) continue;
-    run.input = i;
-    run.dtype = inputs[i].dtype;
-    tensors[i] =
-        at::empty(distinct_shape(inputs[i]), at::device(device).dtype(scalar_type(run.dtype)));
-    fill(tensors[i], run);
+class Drawer {
+ public:
+  Drawer(const spec::OpSpec& op, const cases::Case& item)
+      : op_(op), item_(item), binding_(spec::bind(op, item.call)) {
+    if (binding_.outcome == spec::Outcome::accepted) description_ = ops::describe(op, binding_);
+    description_.domains.resize(item.call.inputs.size());
   }
-  if (const spec::Binding binding = spec::bind(op, item.call);
-      binding.outcome == spec::Outcome::accepted) {
-    ops::Description description = ops::describe(op, binding);
-    description.sums_products &= !ref::is_tagged_pointwise(ops::aten_name(op.ref_api));
-    keep_in_domain(description, tensors);
+
+  [[nodiscard]] const ops::Description& description() const { return description_; }
+
+  [[nodiscard]] at::Tensor draw(std::size_t input, at::Device device) const {
+    const TensorDesc& wanted = item_.call.inputs[input];
+    const Run run = run_of(input);
+    const auto options = at::device(device).dtype(scalar_type(wanted.dtype));
+    const at::Tensor tensor = at::empty(distinct_shape(wanted), options);
+    if (tensor.numel() == 0) return tensor;
+    if (run.domain != nullptr && holds_positions(*run.domain, run.dtype)) {
+      fill_positions(tensor, run);
+    } else {
+      fill(tensor, run);
+    }
+    return tensor;
   }
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].present) tensors[i] = tensors[i].expand(inputs[i].shape).contiguous();
+
+ private:
+  [[nodiscard]] Run run_of(std::size_t input) const {
+    const std::vector<TensorDesc>& inputs = item_.call.inputs;
+    const std::optional<ops::Domain>& known = description_.domains[input];
+    const bool applies = known && (!known->is_typical || is_ordinary(item_.fill_of(input)));
+    const ops::Domain* domain = applies ? &*known : nullptr;
+    Run run{.fill = item_.fill_of(input),
+            .seed = item_.seed,
+            .dtype = inputs[input].dtype,
+            .input = input,
+            .input_count = 0,
+            .domain = domain,
+            .finite = applies || cases::waives_non_finite(op_, binding_, item_),
+            .sums_products = description_.sums_products,
+            .multiplies_many = description_.multiplies_many};
+    for (std::size_t other = 0; other < inputs.size(); ++other) {
+      if (item_.fill_of(other) != run.fill) continue;
+      ++run.input_count;
+      run.same_shapes =
+          run.same_shapes && (!inputs[other].present ||
+                              distinct_shape(inputs[other]) == distinct_shape(inputs[input]));
+    }
+    if (applies && domain->kind == spec::ValueKind::mask) run.dtype = Dtype::boolean;
+    return run;
   }
-  return tensors;
-}
+
+  void fill(const at::Tensor& tensor, const Run& run) const {
+    const at::Tensor flat = as_real(tensor).view(-1);
+    if (run.fill == cases::Fill::mixed) return fill_mixed(flat, run);
+    fill_run(flat, run, kPeriod);
+    // Scaling would take values out of their domain.
+    const bool is_free = run.domain == nullptr || run.domain->kind == spec::ValueKind::finite;
+    if (!is_free && run.dtype != Dtype::boolean) return;
+    if (is_ordinary(run.fill) && is_inexact(run.dtype) && !run.multiplies_many)
+      vary_repeats(flat, kPeriod, run);
+    apply_pattern(tensor, run);
+  }
+
+  void fill_mixed(const at::Tensor& flat, Run run) const {
+    const auto parts = static_cast<std::int64_t>(cases::Fill::mixed);
+    for (std::int64_t part = 0; part < parts; ++part) {
+      run.fill = static_cast<cases::Fill>(part);
+      if (cases::waives_fill(op_, binding_, item_, run.fill)) run.fill = cases::Fill::normal;
+      fill_run(flat.slice(0, flat.numel() * part / parts, flat.numel() * (part + 1) / parts), run,
+               kMixedPeriod);
+    }
+  }
+
+  const spec::OpSpec& op_;
+  const cases::Case& item_;
+  spec::Binding binding_;
+  ops::Description description_;
+};
 
 }  // namespace
 
 Tensors draw_inputs(const spec::OpSpec& op, const cases::Case& item, at::Device device) try {
-  if (item.values.empty()) return drawn_inputs(op, item, device);
-  Tensors tensors;
-  for (const TensorDesc& input : item.call.inputs) {
-    tensors.push_back(
-        input.present
-            ? from_literals(item.values.at(tensors.size()), input.dtype, input.shape).to(device)
-            : at::Tensor());
+  const std::vector<TensorDesc>& inputs = item.call.inputs;
+  const Drawer drawer(op, item);
+  Tensors tensors(inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i].present) continue;
+    tensors[i] = item.is_literal(i)
+                     ? from_literals(item.values[i], inputs[i].dtype, inputs[i].shape).to(device)
+                     : drawer.draw(i, device);
+  }
+  if (drawer.description().divides && !item.is_literal(1))
+    avoid_undefined_division(tensors[0], tensors[1]);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].present) tensors[i] = tensors[i].expand(inputs[i].shape).contiguous();
   }
   return tensors;
 } catch (...) {
   ref::rethrow_translated();
+}
+
+bool has_domain(const spec::OpSpec& op, const cases::Case& item) {
+  return Drawer(op, item).description().restricts_values();
 }
 
 }  // namespace poolcheck::inputs

@@ -4,55 +4,19 @@
 #include <array>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <utility>
 
 #include "base/number_format.hpp"
+#include "cases/rng.hpp"
 
 namespace poolcheck::inputs {
 namespace {
 
 using cases::Fill;
+using cases::Rng;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
-
-/// SplitMix64. Unlike <random>'s distributions, it gives the same numbers with every library.
-class Rng {
- public:
-  Rng(std::uint64_t seed, std::uint64_t stream) : state_(seed) {
-    state_ = bits() ^ stream;
-    state_ = bits();
-  }
-
-  std::uint64_t bits() {
-    std::uint64_t mixed = state_ += 0x9e3779b97f4a7c15;
-    mixed = (mixed ^ (mixed >> 30)) * 0xbf58476d1ce4e5b9;
-    mixed = (mixed ^ (mixed >> 27)) * 0x94d049bb133111eb;
-    return mixed ^ (mixed >> 31);
-  }
-  /// Both ends are included.
-  std::int64_t between(std::int64_t low, std::int64_t high) {
-    return low + static_cast<std::int64_t>(bits() % static_cast<std::uint64_t>(high - low + 1));
-  }
-  /// Small numbers as often as large ones: up to `width` bits, and at least 1.
-  std::int64_t any_size(int width) {
-    return between(1, (std::int64_t{1} << between(1, width)) - 1);
-  }
-  bool one_in(std::int64_t count) { return between(1, count) == 1; }
-  int sign() { return one_in(2) ? -1 : 1; }
-  /// Mostly 0, else one step up or down.
-  int nudge() { return one_in(2) ? 0 : sign(); }
-  /// In (0, 1].
-  double uniform() { return static_cast<double>((bits() >> 11) + 1) * 0x1p-53; }
-  double normal() {
-    const double radius = std::sqrt(-2 * std::log(uniform()));
-    return radius * std::cos(2 * std::numbers::pi * uniform());
-  }
-
- private:
-  std::uint64_t state_;
-};
 
 /// Decides where a run's remarkable values go, whatever their type.
 class Placement {
@@ -61,11 +25,11 @@ class Placement {
 
   Rng& rng() { return rng_; }
 
-  /// Rng that the inputs share at element i. Broadcast operands cannot be paired by position, so
-  /// they choose among a few; a lone input pairs with its own neighbours.
+  /// Random numbers that the inputs share at element i. Broadcast operands cannot be paired by
+  /// position, so they choose among a few; a lone input pairs with its own neighbours.
   Rng shared(std::int64_t i) {
-    if (run_.input_count == 1) return {run_.seed, static_cast<std::uint64_t>(i / 64)};
-    return {run_.seed, static_cast<std::uint64_t>(run_.same_shapes ? i : rng_.between(0, 7))};
+    if (run_.input_count == 1) return Rng(run_.seed, static_cast<std::uint64_t>(i / 64));
+    return Rng(run_.seed, static_cast<std::uint64_t>(run_.same_shapes ? i : rng_.between(0, 7)));
   }
 
   /// Most of the run in one piece, which fills whole windows and planes; short pieces elsewhere.
@@ -146,6 +110,15 @@ class FloatFill {
         return neighbour(i);
       case Fill::offset:
         return std::ldexp(1.0, std::min(format_.digits - 2, 10)) + rng.normal();
+      // Squares near 1e-4, 1e-6 and 1e-12, in turn.
+      case Fill::tiny:
+        return std::ldexp(rng.normal(), std::array{-7, -10, -10, -20}.at(4 * i / run_.length));
+      case Fill::steep:
+        return 16 * rng.normal();
+      case Fill::exact:
+        return static_cast<double>(rng.between(-1, 1));
+      case Fill::zeros:
+        return 0;
       default:
         return rng.normal();
     }
@@ -246,6 +219,11 @@ class IntegerFill {
         return rng.sign() * quotient_operand(i);
       case Fill::neighbours:
         return neighbour(i);
+      case Fill::tiny:
+      case Fill::exact:
+        return rng.between(-1, 1);
+      case Fill::zeros:
+        return 0;
       default:
         return moderate();
     }
@@ -255,6 +233,7 @@ class IntegerFill {
   std::int64_t moderate() { return place_.rng().between(-100, 100); }
 
   bool truth() {
+    if (run_.fill == Fill::zeros) return false;
     if (run_.fill == Fill::negative || run_.fill == Fill::lowest) return place_.rng().one_in(64);
     if (run_.fill == Fill::ones || run_.fill == Fill::large) return !place_.rng().one_in(64);
     return place_.rng().one_in(2);

@@ -119,14 +119,25 @@ std::string family_of(const spec::OpSpec& op) {
   return family == nullptr ? "" : std::string(family->name);
 }
 
+std::vector<Recipe> recipes_of(std::string_view family, const spec::OpSpec& op,
+                               const spec::Binding& binding) {
+  const auto* found = std::ranges::find(kFamilies, family, &Family::name);
+  if (found == kFamilies.end() || (*found)->recipes == nullptr || binding.call.inputs.empty())
+    return {};
+  const std::string name = aten_name(op.ref_api);
+  return (*found)->recipes({name, binding});
+}
+
 Description describe(const spec::OpSpec& op, const spec::Binding& binding, bool own_reference) {
   Description description{.family = family_of(op)};
+  description.domains.resize(binding.call.inputs.size());
   const std::string name = aten_name(op.ref_api);
   const NamedCall call{name, binding};
   if (const Family* family = family_by_name(name);
       family != nullptr && call.has_input(0) && !binding.outputs.empty()) {
     family->describe(call, description);
   }
+  complete_domains(op, binding, description);
   if (own_reference) {
     description.rule = Rule::measured;
     description.fixed_params.clear();

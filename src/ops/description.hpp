@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "spec/bind.hpp"
@@ -40,10 +42,12 @@ struct Sum {
   double divisor = 1;  ///< Their sum is divided by at most this.
 };
 
-/// An integer input whose values are positions along an axis of this size.
-struct IndexInput {
-  std::size_t input = 0;
-  std::int64_t size = 0;
+/// What an input may hold.
+struct Domain : spec::ValueDomain {
+  std::int64_t axis = -1;  ///< Along which indices are distinct.
+  bool has_end = true;     ///< Else offsets give only where each segment starts.
+  /// Other values are legal too, and hostile fills draw them. Real data lies in the domain.
+  bool is_typical = false;
 };
 
 struct Description {
@@ -61,9 +65,33 @@ struct Description {
   double intermediate_elements = 0;
   bool overflows_on_gpu = false;  ///< LibTorch's CUDA kernel cannot serve as the reference.
 
-  bool divides = false;       ///< The second input is a divisor of the first.
-  bool sums_products = true;  ///< Huge values would overflow in some orders of evaluation only.
-  std::vector<IndexInput> indices;
+  bool divides = false;          ///< The second input is a divisor of the first.
+  bool sums_products = true;     ///< Huge values would overflow in some orders of evaluation only.
+  bool multiplies_many = false;  ///< Ordinary values would underflow in its long products.
+  std::vector<std::optional<Domain>> domains;  ///< For each input.
+  /// The integer inputs whose legal values neither the family nor the spec gives.
+  std::vector<std::size_t> guessed_domains;
+
+  /// Whether some values are not legal for one of the inputs.
+  [[nodiscard]] bool restricts_values() const;
+  /// Whether each input has legal values in this call. Ten distinct indices below 5 have none.
+  [[nodiscard]] bool has_values(const Call& call) const;
+};
+
+/// A call that is apt to break the kernels of a family. The case generator keeps as much of it as
+/// the spec allows, and takes the rest from a workload.
+struct Recipe {
+  struct Axis {
+    std::size_t input = 0;
+    int axis = 0;  ///< From the end, if it is negative.
+    std::int64_t size = 0;
+  };
+
+  std::string label;
+  std::vector<Axis> axes;           ///< The most important first.
+  std::vector<Param> params;        ///< Likewise. The op must have one of them, if there are any.
+  std::string_view fill = "tails";  ///< Of the floating inputs; see docs/cases.md.
+  std::vector<std::pair<std::size_t, std::string_view>> other_fills;  ///< By input.
 };
 
 /// From the op's family or a safe default, and then from what its spec states. `binding` was
@@ -74,6 +102,10 @@ Description describe(const spec::OpSpec& op, const spec::Binding& binding,
 
 /// The family that the spec states, else that of its `ref_api`, else empty.
 std::string family_of(const spec::OpSpec& op);
+
+/// The recipes of a family, for an op that accepts the bound call.
+std::vector<Recipe> recipes_of(std::string_view family, const spec::OpSpec& op,
+                               const spec::Binding& binding);
 
 /// The axes of an op whose outputs each come from the inputs' elements at the same place, after
 /// broadcasting: all of the outputs' axes but the last `coupled`.

@@ -6,11 +6,14 @@ namespace poolcheck::ops {
 namespace {
 
 bool has(std::string_view op) {
-  return is_among(op, "sum mean cumsum cumprod prod var std var_mean std_mean linalg_vector_norm");
+  return is_among(op,
+                  "sum mean cumsum cumprod prod var std var_mean std_mean linalg_vector_norm "
+                  "nansum all any count_nonzero");
 }
 
 void describe_call(const NamedCall& call, Description& description) {
   description.independent = batch_axes(call.binding, first_dim(call, 0));
+  description.multiplies_many = call.is({"prod", "cumprod"});
   if (!call.is({"sum", "mean", "cumsum"})) return;
   description.sums_products = false;
   if (!call.gives_reals()) return;
@@ -22,8 +25,16 @@ void describe_call(const NamedCall& call, Description& description) {
   description.sum = {terms, call.is({"mean"}) ? terms : 1};
 }
 
+std::vector<Recipe> recipes(const NamedCall& /*call*/) {
+  return {
+      // Blocks must then combine their partial results.
+      {"all-axes", {{0, -1, 4099}, {0, 0, 19}}, {{"dim", {}}}},
+      {"long-columns", {{0, 0, 2051}, {0, -1, 35}}, {{"dim", {std::int64_t{0}}}}},
+  };
+}
+
 }  // namespace
 
-const Family kReduction{"reduction", has, describe_call};
+const Family kReduction{"reduction", has, describe_call, recipes};
 
 }  // namespace poolcheck::ops

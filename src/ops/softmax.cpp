@@ -12,8 +12,16 @@ void describe_call(const NamedCall& call, Description& description) {
   description.independent = batch_axes(call.binding, first_dim(call, 0));
 }
 
+std::vector<Recipe> recipes(const NamedCall& /*call*/) {
+  return {
+      // The maximum comes in any block of the row, and earlier sums must be rescaled.
+      {"steep-row", {{0, -1, 2500}, {0, 0, 7}}, {}, "steep"},
+      {"masked-columns", {{0, 0, 300}, {0, -1, 35}}, {{"dim", {std::int64_t{0}}}}, "lowest"},
+  };
+}
+
 }  // namespace
 
-const Family kSoftmax{"softmax", has, describe_call};
+const Family kSoftmax{"softmax", has, describe_call, recipes};
 
 }  // namespace poolcheck::ops

@@ -3,8 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/errors.hpp"
+#include "cases/layout.hpp"
+#include "cases/solver/solver.hpp"
+#include "cases/solver/trace.hpp"
 #include "run/arguments.hpp"
 #include "run/name_match.hpp"
 
@@ -36,22 +40,66 @@ Named& find_or_add(std::vector<Named>& items, Named fresh) {
   return found != items.end() ? *found : items.emplace_back(std::move(fresh));
 }
 
-void set_shape(Call& call, const spec::OpSpec& op, const std::string& text, Dtype dtype) {
+void require_distinct(std::string_view flag, const std::vector<std::string>& assignments) {
+  std::set<std::string> names;
+  for (const std::string& text : assignments) {
+    const std::string name = text.substr(0, text.find('='));
+    if (!names.insert(name).second) {
+      throw UsageError(fmt::format("{} gives '{}' twice; keep one of them", flag, name));
+    }
+  }
+}
+
+/// Gives the input's name.
+std::string set_shape(Call& call, const spec::OpSpec& op, const std::string& text, Dtype dtype) {
   const auto [input, value] = assignment(text, "input", op.inputs);
   const std::optional<Shape> shape = parse_shape(value);
   if (!shape) {
     throw UsageError(fmt::format("--shape {}: give sizes, as in {}=8,64,56,56", text, input->name));
   }
-  // An index or a mask has a dtype of its own; any other input that lacks this one is rejected.
-  if (input != &op.inputs.front() && !input->dtypes.empty() &&
-      std::ranges::count(input->dtypes, dtype) == 0) {
+  // An index or a mask has a dtype of its own. A dtype that no input takes is rejected.
+  const auto takes_it = [&](const spec::TensorSpec& each) {
+    return std::ranges::count(each.dtypes, dtype) > 0;
+  };
+  if (!input->dtypes.empty() && !takes_it(*input) && std::ranges::any_of(op.inputs, takes_it)) {
     dtype = input->dtypes.front();
   }
   TensorDesc& tensor = find_or_add(call.inputs, {.name = input->name, .dtype = dtype});
-  // Only a channels-last workload has strides.
-  if (!tensor.strides.empty()) tensor.strides = channels_last_strides(*shape);
+  tensor.strides =
+      tensor.shape.size() == shape->size() ? cases::strides_like(tensor, *shape) : Shape();
   tensor.shape = *shape;
   tensor.present = true;
+  return input->name;
+}
+
+/// A workload's call after --shape, in which the sizes that the rules tie to the given shapes
+/// follow them. It stays as it is, to be rejected, if a given shape or a param of its own would
+/// change.
+Call with_tied_sizes(const spec::OpSpec& op, const Call& call, const std::set<std::string>& given,
+                     const CustomCall& custom) {
+  std::vector<cases::Edit> wishes;
+  for (std::size_t input = 0; input < call.inputs.size(); ++input) {
+    const cases::Place shape = cases::Place::of_input(input, cases::Place::kWhole);
+    if (given.contains(call.inputs[input].name)) wishes.push_back({shape, value_at(call, shape)});
+  }
+  const bool is_whole = call.params.size() == op.params.size() && op.program != nullptr;
+  const std::optional<spec::Binding> solved =
+      is_whole ? cases::Solver(op).solve(call, wishes) : std::nullopt;
+  const auto is_kept = [&](const cases::Edit& wish) {
+    return value_at(solved->call, wish.place) == wish.value;
+  };
+  if (!solved || !std::ranges::all_of(wishes, is_kept)) return call;
+  const std::vector<cases::Tie> ties = cases::Trace(op, *solved).ties();
+  for (std::size_t index = 0; index < call.params.size(); ++index) {
+    const cases::Place param = cases::Place::of_param(index);
+    const auto sets_it = [&](const std::string& text) {
+      return text.starts_with(call.params[index].name + "=");
+    };
+    const bool follows = (tie_with(ties, param) || tie_with(ties, param.with_item(0))) &&
+                         std::ranges::none_of(custom.params, sets_it);
+    if (!follows && solved->call.params[index] != call.params[index]) return call;
+  }
+  return cases::laid_out_like(solved->call, call);
 }
 
 void set_param(Call& call, const spec::OpSpec& op, const std::string& text) {
@@ -84,8 +132,10 @@ std::vector<Dtype> chosen_dtypes(const spec::OpSpec& op, const CaseFilter& filte
   if (filter.dtypes.empty()) {
     const bool declared = workload < op.workloads.size() && !op.workloads[workload].dtypes.empty();
     if (declared) return {op.workloads[workload].dtypes.front()};
-    if (op.inputs.empty() || op.inputs.front().dtypes.empty()) throw UsageError("give --dtype");
-    return {op.inputs.front().dtypes.front()};
+    const auto widest = std::ranges::max_element(
+        op.inputs, {}, [](const auto& input) { return input.dtypes.size(); });
+    if (widest == op.inputs.end() || widest->dtypes.empty()) throw UsageError("give --dtype");
+    return {widest->dtypes.front()};
   }
   std::vector<Dtype> dtypes;
   for (const DtypeInfo& known : all_dtypes()) {
@@ -98,13 +148,18 @@ std::vector<Dtype> chosen_dtypes(const spec::OpSpec& op, const CaseFilter& filte
 
 std::vector<cases::Case> custom_cases(const spec::OpSpec& op, const CustomCall& custom,
                                       const CaseFilter& filter, std::uint64_t seed) {
+  require_distinct("--shape", custom.shapes);
+  require_distinct("--param", custom.params);
   const std::optional<std::size_t> workload = starting_workload(op, custom, filter);
   std::vector<cases::Case> items;
   for (const Dtype dtype : chosen_dtypes(op, filter, workload.value_or(0))) {
     Call call = workload ? spec::bind_workload(op, *workload, dtype).call : Call{};
     call.op = op.name;
-    for (const std::string& text : custom.shapes) set_shape(call, op, text, dtype);
+    std::set<std::string> given;
+    for (const std::string& text : custom.shapes) given.insert(set_shape(call, op, text, dtype));
     for (const std::string& text : custom.params) set_param(call, op, text);
+    if (workload && !given.empty() && !cases::accepts(op, call))
+      call = with_tied_sizes(op, call, given, custom);
     const spec::Binding binding = spec::bind(op, call);
     items.push_back({.id = fmt::format("custom-{}", info(dtype).name),
                      .label = "custom",

@@ -18,7 +18,7 @@ struct CustomCall {
 
 /// The call, once for each dtype that the filter names, else for one. It starts from the workload
 /// that the filter names; with no shape given, from the first; else from the params' defaults.
-/// Throws UsageError.
+/// In a workload, the sizes that the rules tie to a given shape follow it. Throws UsageError.
 std::vector<cases::Case> custom_cases(const spec::OpSpec& op, const CustomCall& custom,
                                       const CaseFilter& filter, std::uint64_t seed);
 

@@ -53,6 +53,21 @@ TEST_CASE("a case file keeps every value, and is written as it was read") {
   CHECK(format_case(item) == kClean);
 }
 
+TEST_CASE("a case may give values for some inputs and draw the others") {
+  const std::string text = R"({"op": "Op", "seed": 3, "inputs": {
+    "table": {"dtype": "float32", "shape": [4, 2]},
+    "index": {"dtype": "int64", "shape": [2], "values": [3, 0]},
+    "scale": {"dtype": "float32", "shape": [2], "fill": "tiny"}}})";
+  const Case first = parse_case_file(text, "mixed.json").at(0);
+  Call reversed = first.call;
+  std::ranges::reverse(reversed.inputs);
+  const Case item =
+      with_bound_call(parse_case_file(format_case(first), "again.json").at(0), reversed);
+  CHECK((!item.is_literal(0) && item.is_literal(1) && !item.is_literal(2)));
+  CHECK((item.fill_of(0) == Fill::tiny && item.fill_of(2) == Fill::normal && item.seed == 3));
+  CHECK(item.values.at(1) == first.values.at(1));
+}
+
 TEST_CASE("a case too large to write out is saved with its fill and seed") {
   const Case large{.id = "large",
                    .call = {"Op", {{"input", Dtype::float16, {3, 683, 1024, 1025}}}},
@@ -83,7 +98,8 @@ TEST_CASE("a mistake in a case file is named, with its line and column") {
       {"\"op\"", "\"note\"", R"(1:1: the key "op" is missing)"},
       {"\"schema\": 1", "\"schema\": 2", "2:3: a later poolcheck wrote this case"},
       {"\"schema\": 1", "\"fill\": \"nan\"", R"(2:3: unknown fill "nan"; there are normal,)"},
-      {"\"schema\": 1", "\"fill\": \"nans\"", "6:82: a case has values or a fill, not both"},
+      {"\"values\"", "\"fill\": \"nans\", \"values\"",
+       "6:82: an input has values or a fill, not both"},
       {"\"nan\"", "NaN", R"(6:92: JSON has no such number: write "nan")"},
       {"0.5]", "0.5,]", "6:116: not valid JSON: unexpected ']'"},
       {"0.5]", "70000]", "6:112: float16 cannot hold 70000"},

@@ -57,12 +57,13 @@ TEST_CASE("every op's quick set is legal, small, and covers its dtypes and decla
     CHECK(dtypes == std::set(op.inputs.front().dtypes.begin(), op.inputs.front().dtypes.end()));
     for (const Case& row : rows) {
       CHECK(std::ranges::any_of(cases, [&](const Case& item) {
-        return item.call == row.call && item.fill == Fill::mixed;
+        return item.call == row.call && item.fill != Fill::normal;
       }));
     }
-    // Each new call may cost a compilation. PoolNd is three ops in one.
+    CHECK(cases.size() <= kMaxQuickCases);
+    // Each new call may cost a built-in kernel a compilation. PoolNd is three ops in one.
     for (const Case& row : rows) calls.erase(describe(row.call));
-    CHECK(calls.size() <= (op.name == "PoolNdFwdOp" ? 110 : 75));
+    if (op.name.ends_with("FwdOp")) CHECK(calls.size() <= (op.name == "PoolNdFwdOp" ? 110 : 75));
   }
 }
 
@@ -80,6 +81,46 @@ TEST_CASE("the seed picks the quick set's values, and neither its calls nor its 
     seeds.insert({first[i].seed, other[i].seed});
   }
   CHECK(seeds.size() == 2 * first.size());
+}
+
+TEST_CASE("a run of one dtype keeps every recipe") {
+  const auto labels = [](const std::vector<Case>& cases, bool only_float16) {
+    std::set<std::string> found;
+    for (const Case& item : cases) {
+      if (!only_float16 || item.dtype == Dtype::float16) found.insert(item.label);
+    }
+    return found;
+  };
+  for (const char* name : {"MaxPool2dFwdOp", "LayerNorm"}) {
+    const spec::OpSpec& op = op_named(name);
+    std::set<std::string> recipes = labels(generated(op, Depth::quick, 0), false);
+    // A workload keeps its own dtypes, and these recipes give each dtype one format.
+    for (const spec::Workload& workload : op.workloads) recipes.erase(workload.label);
+    std::erase_if(recipes, [](const std::string& label) {
+      return label.starts_with("values-channels-last") ||
+             label.starts_with("long-sum-channels-last");
+    });
+    const std::set<std::string> kept =
+        labels(generated(op, Depth::quick, 0, {Dtype::float16}), true);
+    for (const std::string& recipe : recipes) {
+      INFO(name << " " << recipe);
+      CHECK(kept.contains(recipe));
+    }
+  }
+}
+
+TEST_CASE("more recipes change no other case") {
+  spec::OpSpec op = op_named("MaxPool2dFwdOp");
+  const std::vector<Case> with_views = generated(op, Depth::quick, 0);
+  op.check.any_strides = op.check.any_offset = false;
+  const std::vector<Case> fewer = generated(op, Depth::quick, 0);
+  REQUIRE(fewer.size() < with_views.size());
+  for (const Case& item : fewer) {
+    INFO(item.id);
+    const auto same = std::ranges::find(with_views, item.id, &Case::id);
+    REQUIRE(same != with_views.end());
+    CHECK((same->call == item.call && same->seed == item.seed));
+  }
 }
 
 TEST_CASE("a kernel gets only the layouts that its spec promises") {

@@ -1,0 +1,1 @@
+poolcheck_tests(inputs LINK poolcheck_inputs)
