@@ -6,12 +6,15 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+import torch._inductor.config
 
 functional = torch.nn.functional
 
 # Every shape gets its own compilation, as it does for the built-in kernels.
 torch._dynamo.config.recompile_limit = 1000
 torch._dynamo.config.accumulated_recompile_limit = 1000
+# Block sizes are chosen by timing them, so a choice made beside other processes must not be kept.
+torch._inductor.config.autotune_local_cache = False
 
 
 def pool_nd(x: Any, mode: str, kernel_shape: Any, strides: Any, pads: Any, dilations: Any) -> Any:

@@ -6,109 +6,116 @@ FOLDER, and a stage that is already there is not run again.
 
 import argparse
 import json
+import math
 import os
 import statistics
 import subprocess
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 from runs import ROOT, Json, describe_device, markdown_table, run, run_command
+from sampler import sample
 
 SPECS = ROOT / "specs"
 COMPILED = f"--kernel={ROOT / 'bench' / 'compiled.py'}"
 LARGE_BYTES = 4e6
-# The pooling and upsampling cases that the headline speed-up is taken over.
-HEADLINE = {
-    "MaxPool2dFwdOp resnet-stem float16",
-    "MaxPool2dIndicesFwdOp resnet-stem float16",
-    "MaxPool2dFwdOp vgg-block float16",
-    "MaxPool2dFwdOp alexnet-ceil float16",
-    "MaxPool2dFwdOp nhwc-2x64x112x112 float16",
-    "MaxPool2dFwdOp nhwc-32x64x112x112 float16",
-    "AvgPool2dFwdOp vision-3x3-s2 float16",
-    "AvgPool1dFwdOp long-temporal float16",
-    "MaxPool3dFwdOp medicalnet-stem bfloat16",
-    "AdaptiveAvgPool2dFwdOp resnet-global float16",
-    "AdaptiveAvgPool2dFwdOp nondiv-7x7 bfloat16",
-    "AdaptiveMaxPool2dFwdOp spp-6x6 float16",
-    "UpsampleBilinear2dFwdOp decoder-x2 float16",
-}
+# No planner was tuned on this seed's calls. Replace it when one has been.
+SEED = 2026
+SAMPLED_CALLS, COMPILED_CALLS, PROFILED_CALLS = 200, 30, 10
+# A declared case from LARGE_BYTES is profiled if it gets less of the floor than this.
+DECLARED_TARGET = 0.85
 
 
 @dataclass(frozen=True)
 class Row:
-    name: str
-    is_binary: bool
-    size: int
-    ours: float
-    floor: float
-    eager: float | None
-    compiled: float | None
-    why_not_compiled: str
+    case: Json
+    compiled: Json | None = None
+
+    @property
+    def time(self) -> float:
+        return float(self.case["measured"]["time_us"])
+
+    @property
+    def is_binary(self) -> bool:
+        return len(self.case["call"]["inputs"]) == 2
 
     def of_floor(self) -> float:
-        return self.floor / self.ours
+        return float(self.case["floor_us"]) / self.time
 
-    def peer(self) -> float | None:
-        return min((time for time in (self.eager, self.compiled) if time), default=None)
+    def of_floor_capped(self) -> float:
+        """A call that skips some of its input can pass the floor. That must not hide a slow one."""
+        return min(self.of_floor(), 1)
 
-    def speed_up(self) -> float:
-        peer = self.peer()
-        assert peer is not None
-        return peer / self.ours
+    def against_eager(self) -> float:
+        return float(self.case["baseline_us"]) / self.time
+
+    def compiled_time(self) -> float | None:
+        return self.compiled["measured"]["time_us"] if self.compiled else None
+
+    def against_peers(self) -> float:
+        return min(self.against_eager(), (self.compiled_time() or math.inf) / self.time)
 
 
 def name_of(case: Json) -> str:
     return f"{case['op']} {case['label']} {case['dtype']}"
 
 
+def is_timed(case: Json) -> bool:
+    return bool(case["status"] == "pass" and case["measured"]["time_us"] and case["baseline_us"])
+
+
+def workload_cases(report: Json) -> list[Json]:
+    return [case for case in report["cases"] if case["workload"] is not None]
+
+
 def rows_of(report: Json, compiled_cases: list[Json]) -> list[Row]:
     compiled = {name_of(case): case for case in compiled_cases}
-    rows = []
-    for case in report["cases"]:
-        if case["workload"] is None:
-            continue
-        if case["measured"]["time_us"] is None:
-            sys.exit(f"{name_of(case)} has no time: {case['reason']}")
-        peer = compiled.get(name_of(case), {"measured": {"time_us": None}, "code": "not run"})
-        rows.append(
-            Row(
-                name=name_of(case),
-                is_binary=len(case["call"]["inputs"]) == 2,
-                size=case["predicted"]["bytes"],
-                ours=case["measured"]["time_us"],
-                floor=case["floor_us"],
-                eager=case["baseline_us"],
-                compiled=peer["measured"]["time_us"],
-                why_not_compiled=peer["code"] or "",
-            )
-        )
-    return rows
+    timed = filter(is_timed, workload_cases(report))
+    return [Row(case, compiled.get(name_of(case))) for case in timed]
 
 
-def write_untuned_specs(folder: Path) -> None:
-    """Our specs with other workloads. Edited as YAML nodes, which keeps merged keys in order."""
-    untuned = yaml.compose((ROOT / "bench" / "untuned.yaml").read_text())
-    workloads = {op.value: rows for op, rows in untuned.value}
+def left_out(*reports: Json) -> str:
+    lines = [
+        [name_of(case), case["status"], str(case["reason"])]
+        for report in reports
+        for case in workload_cases(report)
+        if not is_timed(case)
+    ]
+    if not lines:
+        return "Every case passed, and was timed."
+    return markdown_table(["Case without times", "Status", "Reason"], lines)
+
+
+def label_of(number: int) -> str:
+    return f"sampled-{number:03}"
+
+
+def write_specs(folder: Path, seed: int) -> None:
+    """Our specs with more workloads. Edited as YAML nodes, which keeps merged keys in order."""
+    added = yaml.safe_load((ROOT / "bench" / "networks.yaml").read_text())
+    for number, call in enumerate(sample(seed, SAMPLED_CALLS)):
+        added.setdefault(call.op, []).append(call.workload(label_of(number)))
     folder.mkdir(exist_ok=True)
     for file in SPECS.glob("*.yaml"):
         tree = yaml.compose(file.read_text().replace("../src/", f"{ROOT}/src/"))
         for op, entry in tree.value:
-            if op.value in workloads:
-                entry.value = [pair for pair in entry.value if pair[0].value != "workloads"]
-                entry.value.append((yaml.compose("workloads"), workloads[op.value]))
-                entry.value = [pair for pair in entry.value if pair[0].value != "status"]
-                entry.value.append((yaml.compose("status"), yaml.compose("spec-only")))
+            rows = yaml.compose(json.dumps(added.get(op.value, []))).value
+            entry.value = [
+                (key, yaml.SequenceNode(node.tag, node.value + rows))
+                if key.value == "workloads"
+                else (key, node)
+                for key, node in entry.value
+            ]
         (folder / file.name).write_text(yaml.serialize(tree))
 
 
-def compile_ahead() -> None:
-    """Fills torch.compile's cache from many processes at once. Nothing is timed meanwhile."""
-    count = min(os.cpu_count() or 1, 16)
-    arguments = (SPECS, COMPILED, "--device=cuda", "--measure=none", "--timeout=300")
+def compile_ahead(*arguments: str | Path) -> None:
+    """Fills torch.compile's cache from many processes at once. It keeps no choice of block sizes
+    (see compiled.py), so the timed run makes those again, with the GPU to itself."""
+    count = min(os.cpu_count() or 1, 15)
+    arguments += ("--device=cuda", "--measure=none", "--timeout=300")
     environment = os.environ | {"TORCHINDUCTOR_COMPILE_THREADS": "1"}
     commands = (run_command(*arguments, f"--shard={k + 1}/{count}") for k in range(count))
     jobs = [subprocess.Popen(each, stdout=subprocess.DEVNULL, env=environment) for each in commands]
@@ -119,39 +126,72 @@ def compile_ahead() -> None:
 def stage(file: Path, *arguments: str | Path, first: Callable[[], None] = lambda: None) -> Json:
     if not file.exists():
         first()
-        file.write_text(json.dumps(run("--device=cuda", "--measure=time", *arguments)))
+        file.write_text(json.dumps(run("--device=cuda", *arguments)))
     report: Json = json.loads(file.read_text())
     return report
 
 
-def summary(declared: list[Row], untuned: list[Row]) -> str:
-    def line(title: str, rows: list[Row], score: Callable[[Row], float], form: str) -> list[str]:
+def summary(sampled: list[Row], networks: list[Row], declared: list[Row]) -> str:
+    def line(title: str, rows: list[Row], score: Callable[[Row], float], least: float) -> list[str]:
+        form = "{:.2f}x" if least == 1 else "{:.1%}"
         worst = min(rows, key=score)
         mean = statistics.geometric_mean(map(score, rows))
-        return [title, str(len(rows)), form.format(mean), form.format(score(worst)), worst.name]
+        under = f"{sum(score(row) < least for row in rows)} under {form.format(least)}"
+        lowest = form.format(score(worst))
+        return [title, str(len(rows)), form.format(mean), under, lowest, name_of(worst.case)]
 
-    windows = [row for row in declared if not row.is_binary and row.size >= LARGE_BYTES]
+    images = [row for row in declared if not row.is_binary]
+    large = [row for row in images if row.case["predicted"]["bytes"] >= LARGE_BYTES]
     binary = [row for row in declared if row.is_binary]
-    with_peer = [row for row in declared if row.peer()]
-    headline = [row for row in with_peer if row.name in HEADLINE]
+    with_peers = [row for row in sampled if row.compiled]
     lines = [
-        line("Pooling and bilinear from 4 MB, of the floor", windows, Row.of_floor, "{:.0%}"),
-        line("Binary ops, of the floor", binary, Row.of_floor, "{:.0%}"),
-        line("Untuned shapes, of the floor", untuned, Row.of_floor, "{:.0%}"),
-        line("Headline cases, against the faster peer", headline, Row.speed_up, "{:.2f}x"),
-        line("Every case, against the faster peer", with_peer, Row.speed_up, "{:.2f}x"),
+        line("Sampled, of the floor", sampled, Row.of_floor_capped, 0.5),
+        line("Sampled, against eager", sampled, Row.against_eager, 1),
+        line("Sampled, against the faster of both peers", with_peers, Row.against_peers, 1),
+        line("Networks, of the floor", networks, Row.of_floor, 0.5),
+        line("Declared images from 4 MB, of the floor", large, Row.of_floor, DECLARED_TARGET),
+        line("Declared binary ops, of the floor", binary, Row.of_floor, DECLARED_TARGET),
+        line("Declared, against eager", declared, Row.against_eager, 1),
     ]
-    return markdown_table(["Measure", "Cases", "Geometric mean", "Lowest", "Lowest case"], lines)
+    header = ["Measure", "Cases", "Geometric mean", "Count", "Lowest", "Lowest case"]
+    return markdown_table(header, lines)
 
 
-def table(rows: list[Row]) -> str:
-    header = ["Case", "MB", "Built-in (µs)", "Eager", "torch.compile", "Floor", "Of floor"]
+def profile(rows: list[Row], report: Json) -> str:
+    """What the slow calls spend their time on."""
+    counted = {name_of(case): case["measured"] for case in workload_cases(report)}
+    # A multiprocessor starts instructions no faster than it starts fused multiply-adds.
+    peak_per_us = report["device"]["ceilings"]["flops_per_second"] / 2e6
+    lines = []
+    for row in rows:
+        measured = counted[name_of(row.case)]
+        instructions = sum(measured["opcodes"].values())
+        lines.append(
+            [
+                *(name_of(row.case), row.case["path"], f"{row.of_floor():.0%}"),
+                f"{instructions / math.prod(row.case['outputs'][0]['shape']):.1f}",
+                f"{instructions / row.time / peak_per_us:.0%}",
+                f"{measured['l2_read_bytes'] / measured['read_bytes']:.1f}x",
+            ]
+        )
+    header = ["Case", "Path", "Of floor", "Instructions an output", "Of peak issue", "L2 reads"]
+    return markdown_table(header, lines)
+
+
+def table(rows: list[Row], calls: dict[str, str]) -> str:
+    def compiled(row: Row) -> str:
+        if row.compiled is None:
+            return ""
+        time = row.compiled_time()
+        return f"{time:.2f}" if time else str(row.compiled["code"])
+
+    header = ["Case", "Path", "MB", "Built-in (µs)", "Eager", "torch.compile", "Floor", "Of floor"]
     lines = [
         [
-            *(row.name, f"{row.size / 1e6:.1f}", f"{row.ours:.2f}"),
-            f"{row.eager:.2f}" if row.eager else "none",
-            f"{row.compiled:.2f}" if row.compiled else row.why_not_compiled,
-            *(f"{row.floor:.2f}", f"{row.of_floor():.0%}"),
+            f"{name_of(row.case)} {calls.get(row.case['label'], '')}".strip(),
+            *(row.case["path"], f"{row.case['predicted']['bytes'] / 1e6:.1f}", f"{row.time:.2f}"),
+            *(f"{row.case['baseline_us']:.2f}", compiled(row)),
+            *(f"{row.case['floor_us']:.2f}", f"{row.of_floor():.0%}"),
         ]
         for row in rows
     ]
@@ -161,20 +201,47 @@ def table(rows: list[Row]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
-    folder = parser.parse_args().folder
+    parser.add_argument("--seed", type=int, default=SEED, help="of the sampled calls")
+    arguments = parser.parse_args()
+    folder = arguments.folder / f"seed-{arguments.seed}"
     folder.mkdir(parents=True, exist_ok=True)
+    specs = folder / "specs"
+    write_specs(specs, arguments.seed)
 
-    builtin = stage(folder / "builtin.json", SPECS)
-    untuned = stage(
-        folder / "untuned.json",
-        *(folder / "specs", "--kernel=builtin", "--workload=untuned-*"),
-        first=lambda: write_untuned_specs(folder / "specs"),
+    def timed(name: str, *selection: str | Path) -> Json:
+        return stage(folder / f"{name}.json", *selection, "--measure=time")
+
+    report = timed("sampled", specs, "--workload=sampled-*", "--workload=network-*")
+    declared_report = timed("declared", SPECS)
+    added, declared = rows_of(report, []), rows_of(declared_report, [])
+    slow = sorted(added, key=Row.of_floor)[:PROFILED_CALLS] + [
+        row
+        for row in declared
+        if row.case["predicted"]["bytes"] >= LARGE_BYTES and row.of_floor() < DECLARED_TARGET
+    ]
+    labels = {f"--workload={row.case['label']}" for row in slow}
+    ops = {f"--op={row.case['op']}" for row in slow}
+    counted = stage(folder / "counted.json", specs, *sorted(ops | labels), "--measure=all")
+    peer = (specs, COMPILED, *(f"--workload={label_of(n)}" for n in range(COMPILED_CALLS)))
+    compiled = stage(
+        folder / "compiled.json", *peer, "--measure=time", first=lambda: compile_ahead(*peer)
     )
-    compiled = stage(folder / "compiled.json", SPECS, COMPILED, first=compile_ahead)
 
-    declared_rows, untuned_rows = rows_of(builtin, compiled["cases"]), rows_of(untuned, [])
-    print(describe_device(builtin), summary(declared_rows, untuned_rows), sep="\n\n", end="\n\n")
-    print(table(declared_rows + untuned_rows))
+    added = sorted(rows_of(report, compiled["cases"]), key=lambda row: row.case["label"])
+    sampled = [row for row in added if row.case["label"].startswith("sampled-")]
+    networks = [row for row in added if row.case["label"].startswith("network-")]
+    calls = {
+        label_of(number): call.line().split(maxsplit=2)[2]
+        for number, call in enumerate(sample(arguments.seed, SAMPLED_CALLS))
+    }
+    print(
+        f"{describe_device(report)}, seed {arguments.seed}",
+        left_out(report, declared_report),
+        summary(sampled, networks, declared),
+        profile(slow, counted),
+        table(networks + sampled + declared, calls),
+        sep="\n\n",
+    )
 
 
 if __name__ == "__main__":

@@ -3,9 +3,10 @@ list(FILTER sources EXCLUDE REGEX "/entry\\.cpp$")
 # The tests and the tuning program reach the planners through this library.
 poolcheck_library(kernel_plans STATIC SOURCES ${sources}
                   LINK poolcheck_kernel_header poolcheck_gpu fmt::fmt Threads::Threads)
-# The general paths are also the CPU kernels, so they are optimised in every build.
-file(GLOB host_kernels */read.cpp)
-set_source_files_properties(${host_kernels} PROPERTIES COMPILE_OPTIONS -O2)
+# The general paths are also the CPU kernels, and the separable planner tries thousands of
+# plans. So both are optimised in every build.
+file(GLOB optimised */read.cpp window/separable_*.cpp)
+set_source_files_properties(${optimised} PROPERTIES COMPILE_OPTIONS -O2)
 
 file(GLOB_RECURSE device_sources CONFIGURE_DEPENDS *.cuh)
 poolcheck_embed(poolcheck_kernel_plans kernel_sources ${device_sources}

@@ -5,6 +5,7 @@
 #include <ucontext.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -31,14 +32,16 @@ class Block final : public Machine {
 
   Emulation result;
 
-  /// In each round, every thread runs on to its next barrier or shuffle, or to its end.
+  /// In each round, every thread runs on to its next barrier or shuffle, or to its end. A cluster's
+  /// blocks run from the last to the first, which alone can be sent anything.
   void run(u32 number) {
     running = this;
-    block.x = number;
+    block.x = number ^ (launch_.cluster - 1);
     uses_.assign(shared_.size(), {});
     for (std::size_t i = 0; i < threads_.size(); ++i) {
       Thread& one = threads_[i];
       one.state = at_start;
+      one.cluster_barriers = 0;
       getcontext(&one.context);
       one.context.uc_stack = {.ss_sp = &stacks_[i * stack_bytes], .ss_size = stack_bytes};
       one.context.uc_link = &scheduler_;
@@ -87,6 +90,22 @@ class Block final : public Machine {
 
   void barrier() override { pause(at_barrier); }
 
+  /// What was sent before a barrier arrives just before it, so that an earlier read is a race.
+  void cluster_barrier() override {
+    if (block.x % launch_.cluster == 0 && thread.x == 0) {
+      for (const Sent& sent : std::exchange(sent_[current().cluster_barriers], {})) {
+        store(shared_space, sent.to, &sent.word, sizeof(sent.word));
+      }
+    }
+    pause(at_barrier);
+    ++current().cluster_barriers;
+  }
+
+  void send_to_first_block(u32* to, u32 word) override {
+    if (current().cluster_barriers == 0) fail("a store to a block that may not have started");
+    sent_[current().cluster_barriers].push_back({to, word});
+  }
+
   u64 exchange(u64 value, int distance) override {
     current().next_offer = value;
     pause(at_shuffle);
@@ -106,9 +125,15 @@ class Block final : public Machine {
     u8 bytes[16];
   };
 
+  struct Sent {
+    u32* to;
+    u32 word;
+  };
+
   struct Thread {
     ucontext_t context;
     State state;
+    int cluster_barriers;  ///< Those that it has passed.
     u64 next_offer;
     std::optional<u64> offer;
     std::vector<Copy> copies;
@@ -179,6 +204,7 @@ class Block final : public Machine {
   std::unique_ptr<u8[]> stacks_;
   std::vector<u8> shared_;
   std::vector<Use> uses_;
+  std::map<int, std::vector<Sent>> sent_;  ///< By the sender's `cluster_barriers`.
   ucontext_t scheduler_{};
   int epoch_ = 1;
 };

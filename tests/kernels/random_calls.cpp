@@ -30,7 +30,7 @@ class Writer {
   std::string separable() {
     return window_call(!one_in(3)) + " @separable=1" + knob("lanes", {1, 2, 4, 8}) +
            knob("run_percent", {20, 50, 200}) + knob("stage_in", {0}) + knob("stage_out", {0, 1}) +
-           knob("band_bytes", {8, 16}) + knob("threads", {32, 64}) + knob("shared_kb", {1, 1000});
+           knob("band_bytes", {8, 16}) + knob("threads", {32, 64}) + knob("shared_kb", {1, 4});
   }
 
   std::string window_call(bool large) {
@@ -72,6 +72,21 @@ class Writer {
            team_knobs();
   }
 
+  /// A few outputs with many taps each.
+  std::string cluster() {
+    const std::string op = any<std::string>({
+        fmt::format("Adaptive{}FwdOp {} output_size={}",
+                    any({"AvgPool2d", "MaxPool2d", "MaxPool2dIndices"}), "{0} {1}", any({1, 1, 2})),
+        fmt::format("PoolNdFwdOp {} mode={} kernel_shape=17,20 strides=16 pads=1", "{2} {1}",
+                    any({"max", "avg"})),
+    });
+    const std::string shape = fmt::format("{}x{}x{}x{}{}", between(1, 2), any({1, 3, 8, 20}),
+                                          between(20, 40), 20 + side(40), any({"", " nhwc"}));
+    return fmt::format(fmt::runtime(op), real(), shape, any({"int8", "int32", "int64"})) +
+           fmt::format(" @separable=0 @team=1 @stage_in=0 @members=64 @threads=16 @parts={}",
+                       any({2, 4, 8}));
+  }
+
   std::string bilinear() {
     const std::string size =
         one_in(2) ? fmt::format("size={},{}", between(1, 40), side(70))
@@ -97,7 +112,7 @@ class Writer {
   std::string rows() {
     const std::string op =
         one_in(3) ? any({"LtFwdOp int64", "EqFwdOp int32", "GeFwdOp float16"}) : binary_op();
-    const int items = any({1, 1, 3});
+    const int items = any({1, 3});
     const int length = side(any({8, 150, 150}));
     const int count = side(3000 / length + 1);
     std::string row = joined({any({1, items}), 1, length}, "x");
@@ -167,8 +182,9 @@ class Writer {
 }  // namespace
 
 std::vector<std::string> random_calls(Family family, unsigned seed, int count) {
-  constexpr std::array writers{&Writer::window,   &Writer::separable, &Writer::adaptive,
-                               &Writer::bilinear, &Writer::binary,    &Writer::rows};
+  constexpr std::array writers{&Writer::window,  &Writer::separable, &Writer::adaptive,
+                               &Writer::cluster, &Writer::bilinear,  &Writer::binary,
+                               &Writer::rows};
   constexpr i64 most_outputs = 12000;
   Writer writer(seed);
   std::vector<std::string> calls;

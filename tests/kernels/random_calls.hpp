@@ -5,7 +5,7 @@
 
 namespace poolcheck::kernels {
 
-enum class Family : unsigned char { window, separable, adaptive, bilinear, binary, rows };
+enum class Family : unsigned char { window, separable, adaptive, cluster, bilinear, binary, rows };
 
 /// Small, legal calls as the text of a Sample. Many force choices that the planner would keep for
 /// large tensors.

@@ -86,6 +86,12 @@ Sample::Sample(std::string text) : text_(std::move(text)) {
   problem_ = read_problem(call_);
 }
 
+std::optional<Launch> Sample::tuned(int architecture) const {
+  Target target = target_;
+  target.clusters = architecture >= oldest_cluster_architecture;
+  return problem_->tuned(target);
+}
+
 bool Sample::exact() const {
   if (op_ == "PoolNdFwdOp") return text_param(call_, "mode") == "max";
   if (op_ == "DivFwdOp") return !text_param(call_, "rounding_mode").empty();

@@ -25,7 +25,7 @@ class Sample {
   /// Its tensors have no data.
   [[nodiscard]] const pc_call& call() const { return call_; }
   [[nodiscard]] const Problem& problem() const { return *problem_; }
-  [[nodiscard]] std::optional<Launch> tuned() const { return problem_->tuned(target_); }
+  [[nodiscard]] std::optional<Launch> tuned(int architecture = oldest_cluster_architecture) const;
   /// Whether outputs are chosen or whole, so that two right kernels give the same.
   [[nodiscard]] bool exact() const;
 

@@ -98,6 +98,13 @@ TEST_CASE("separable windows agree with the general path") {
 TEST_CASE("tuned adaptive bins agree with the general path") {
   check_emulated(random_calls(Family::adaptive, 1, 25));
 }
+TEST_CASE("a cluster that shares an output agrees with the general path") {
+  const std::vector<std::string> calls = random_calls(Family::cluster, 1, 12);
+  CHECK(std::ranges::count_if(calls, [](const std::string& call) {
+          return Sample(call).tuned().value().cluster > 1;
+        }) > 6);
+  check_emulated(calls);
+}
 TEST_CASE("tuned resizing agrees with the general path") {
   check_emulated(random_calls(Family::bilinear, 1, 30));
 }
@@ -153,7 +160,7 @@ void compile_ahead(const std::vector<std::string>& calls, int architecture) {
   in_parallel(std::ssize(calls), 1 << 30, [&](i64 begin, i64 end) {
     for (i64 i = begin; i < end; ++i) {
       try {
-        gpu::compile(source_of(Sample(calls[i]).tuned().value()), architecture);
+        gpu::compile(source_of(Sample(calls[i]).tuned(architecture).value()), architecture);
       } catch (const gpu::Error& error) {
         errors[i] = calls[i] + "\n" + error.what();
       }
@@ -192,7 +199,7 @@ void check_on_gpu(const std::vector<std::string>& calls,
     INFO(call);
     for (const Values values : fills) {
       const PathCheck trial(sample, values);
-      run_on_gpu(sample.tuned().value(), trial.memory);
+      run_on_gpu(sample.tuned(gpu::current_device().architecture).value(), trial.memory);
       CHECK(trial.difference() == "");
     }
   }
@@ -217,11 +224,31 @@ std::vector<std::string> shortcut_calls(int elements) {
   return calls;
 }
 
-constexpr Family families[] = {Family::window,   Family::separable, Family::adaptive,
-                               Family::bilinear, Family::binary,    Family::rows};
+constexpr std::pair<Family, const char*> families[] = {
+    {Family::window, "window"},   {Family::separable, "separable"}, {Family::adaptive, "adaptive"},
+    {Family::cluster, "cluster"}, {Family::bilinear, "bilinear"},   {Family::binary, "binary"},
+    {Family::rows, "rows"}};
 
 TEST_CASE("arithmetic shortcuts hold for any operands") {
   check_emulated(shortcut_calls(1 << 16), {Values::ordinary, Values::hostile, Values::any_bits});
+}
+
+TEST_CASE("a window of one cell joins its axes") {
+  check_emulated({"AdaptiveMaxPool2dIndicesFwdOp float16 3x5x7x7 output_size=7",
+                  "AdaptiveAvgPool2dFwdOp float32 2x8x5x3 nhwc output_size=5,3",
+                  "MaxPool3dIndicesFwdOp bfloat16 2x3x6x5x7 kernel_size=3,1,1 stride=2,1,1",
+                  "AvgPool3dFwdOp float16 2x3x9x5x7 kernel_size=5,1,1 stride=1 padding=2,0,0"});
+}
+
+TEST_CASE("a window's cost does not grow with its area") {
+  for (const char* call : {"AvgPool2dFwdOp float32 16x1x512x512 kernel_size=31 stride=1 padding=15",
+                           "AvgPool2dFwdOp float32 4x1x512x512 kernel_size=101 stride=1",
+                           "MaxPool2dFwdOp float16 8x64x20x20 nhwc kernel_size=9 stride=1",
+                           "MaxPool1dIndicesFwdOp float16 8x8x16000 kernel_size=1001 stride=1",
+                           "AvgPool3dFwdOp float16 1x64x32x40x40 nhwc kernel_size=9 stride=1"}) {
+    INFO(call);
+    CHECK(Sample(call).tuned().value().path.starts_with("tuned:separable"));
+  }
 }
 
 TEST_CASE("tuned paths reach past 2^32 elements") {
@@ -256,17 +283,18 @@ TEST_CASE("tuned paths reach past 2^32 elements") {
 
 TEST_CASE("NVRTC compiles every family's paths") {
   if (!gpu::built_with_cuda()) SKIP("this build has no CUDA toolkit");
-  for (const Family family : families) {
-    compile_ahead(random_calls(family, 2, 4), oldest_tuned_architecture);
-    compile_ahead(random_calls(family, 3, 4), 90);
+  for (const auto& [family, name] : families) {
+    compile_ahead(random_calls(family, 2, 3), oldest_tuned_architecture);
+    compile_ahead(random_calls(family, 3, 3), 90);
     const Sample sample(random_calls(family, 2, 1).front());
     CHECK_FALSE(gpu::compile(source_of(sample.problem().general()), 75).empty());
   }
 }
 
 TEST_CASE("tuned paths agree with the general path on the GPU", "[gpu]") {
-  for (const Family family : families)
-    check_on_gpu(random_calls(family, 1, family == Family::window ? 100 : 40));
+  for (const auto& [family, name] : families) {
+    SECTION(name) { check_on_gpu(random_calls(family, 1, family == Family::window ? 100 : 40)); }
+  }
 }
 
 TEST_CASE("arithmetic shortcuts hold on the GPU", "[gpu]") {
@@ -274,8 +302,9 @@ TEST_CASE("arithmetic shortcuts hold on the GPU", "[gpu]") {
 }
 
 TEST_CASE("more random calls, drawn by --rng-seed", "[.more]") {
-  for (const Family family : families) {
-    check_emulated(random_calls(family, Catch::getSeed(), family == Family::window ? 150 : 50));
+  for (const auto& [family, name] : families) {
+    const bool windows = family == Family::window || family == Family::separable;
+    SECTION(name) { check_emulated(random_calls(family, Catch::getSeed(), windows ? 150 : 50)); }
   }
 }
 

@@ -37,14 +37,14 @@ void choose_lanes(Tiling& tiling, const Element& element, const Scales& scales,
   if (channels > 1) return;
   const int out = tiling.out[width];
   // Stores that end within a sector are slow, and make L2 read the output.
-  tiling.stage_out = stretched && planar && out % widest != 0;
   const bool narrow = is_narrow(tiling, scales);
+  tiling.stage_out = stretched && planar && out % (narrow ? 2 * widest : widest) != 0;
   const int store = !stretched              ? 4 / element.bytes
                     : narrow                ? 4
                     : tiling.stage_out != 0 ? 1
                                             : widest;
   tiling.store = planar ? alignment(out, std::min(widest, target.knob("store", store))) : 1;
-  int lanes = std::clamp(out / 16, 1, stretched ? 4 : 2);
+  int lanes = std::clamp(out / 16, planar ? 1 : 2, stretched ? 4 : 2);
   // A warp that lies within one strip never diverges.
   if (tiling.stage_out != 0 && out > 64) lanes = ceil_div(out, 32 * warps_across(out));
   // Few threads to a short row, since each has to find the weights of every row.
@@ -63,6 +63,8 @@ int choose_rows(const Tiling& tiling, const Element& element, const Scales& scal
   if (tiling.stage_out != 0) deepest = (tiling.out[width] > 256 ? 32 : 24) / element.bytes;
   const bool narrow = is_narrow(tiling, scales);
   if (narrow && tiling.stage_out != 0) deepest = 28 / element.bytes;
+  // With threads to spare, one strip may be a whole plane's height.
+  if (narrow && strips >= i64{target.multiprocessors} * 2048 * 16) deepest = 64 / element.bytes;
   const i64 enough_threads = i64{target.multiprocessors} * (narrow ? 256 : 512);
   const auto most =
       static_cast<int>(std::clamp<i64>(strips / enough_threads, 1, std::min(deepest, size)));
@@ -90,6 +92,25 @@ int threads_wanted(const Tiling& tiling, const Scales& scales) {
   return 5 * tried.block_size() < 4 * round_up(tried.block_size(), 32) ? 128 : small;
 }
 
+/// A GPU starts about one block a nanosecond, so very many must each move several kilobytes. And
+/// very few leave some multiprocessors with far more work than others.
+int threads_for_grid(const Tiling& tiling, const Element& element, const Scales& scales,
+                     const Target& target) {
+  const auto blocks_of = [&](int threads) {
+    Tiling tried = tiling;
+    share_out(tried, threads, threads, threads);
+    return element_count(tried.blocks());
+  };
+  int wanted = threads_wanted(tiling, scales);
+  if (tiling.in[channel] > 1) return wanted;
+  if (blocks_of(wanted) < i64{target.multiprocessors} * 6) return wanted > 64 ? wanted / 2 : wanted;
+  if (!is_narrow(tiling, scales)) return wanted;
+  const i64 bytes = (element_count(tiling.in) + element_count(tiling.out)) * element.bytes;
+  const i64 most_blocks = std::max(i64{target.multiprocessors} * 64, bytes / 4500);
+  while (wanted < 128 && blocks_of(wanted) > most_blocks) wanted *= 2;
+  return wanted;
+}
+
 }  // namespace
 
 std::optional<Launch> plan(const Element& element, const General& op, const Target& target) {
@@ -106,7 +127,7 @@ std::optional<Launch> plan(const Element& element, const General& op, const Targ
   tiling.stage_out = target.knob("stage_out", tiling.stage_out);
   tiling.reread = target.knob("reread", tiling.reread);
   tiling.tile[height] = choose_rows(tiling, element, op.scales, target);
-  const int wanted = target.knob("threads", threads_wanted(tiling, op.scales));
+  const int wanted = target.knob("threads", threads_for_grid(tiling, element, op.scales, target));
   share_out(tiling, wanted, target.knob("across", wanted), wanted);
   set_reach(tiling, [&](Axis axis, int outputs) -> i64 {
     if (axis == depth) return 1;

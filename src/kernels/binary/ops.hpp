@@ -59,6 +59,13 @@ template <class I>
 PC_FN Division<I> divide_integers(I a, I b) {
   if (b == 0) return {0, 0};
   if (b == -1) return {times(a, b), 0};
+  if constexpr (sizeof(I) == 8) {
+    // Most operands are small, and a long division is several times slower.
+    if (a == static_cast<i32>(a) && b == static_cast<i32>(b)) {
+      const Division<i32> narrow = divide_integers(static_cast<i32>(a), static_cast<i32>(b));
+      return {narrow.quotient, narrow.remainder};
+    }
+  }
   const I rest = a % b;
   const bool differs = rest != 0 && (rest < 0) != (b < 0);
   return {a / b - differs, differs ? rest + b : rest};

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numeric>
 
@@ -53,7 +54,8 @@ bool set_axes(StreamConfig& config, const General& op) {
 int choose_lanes(const Element& element, const General& op) {
   const int widest = element.per_vector();
   const bool outer = access_of(op, 0, widest) != dense && access_of(op, 1, widest) != dense;
-  return outer && gives_bool(op.op) && op.size[0] >= 64 ? std::min(4 * widest, 16) : widest;
+  return outer && gives_bool(op.op) && op.size[0] >= 64 ? std::max(widest, std::min(2 * widest, 8))
+                                                        : widest;
 }
 
 /// An input that is the same in every row is fetched once for several vectors, if they are whole
@@ -64,23 +66,32 @@ void share_rows(StreamConfig& config, const General& op, const Target& target) {
   const bool outer = config.access[0] != dense && config.access[1] != dense;
   // A warp's vectors lie side by side.
   const i64 period = round_up<i64>(i64{32} * config.lanes, std::lcm(op.size[0], config.lanes));
-  const i64 spare = op.outputs / config.lanes / (i64{target.multiprocessors} * 512);
-  const int most = target.knob("repeat", static_cast<int>(std::min<i64>(outer ? 8 : 4, spare)));
-  for (int repeat = most; repeat > 1 && period <= longest_period; --repeat) {
-    const i64 rows = repeat * period / op.size[0];
-    for (int input = 0; input < 2; ++input) {
-      const std::span stride(op.stride[input], op.rank);
-      const bool everywhere = std::ranges::count(stride.subspan(1), 0) == op.rank - 1;
-      const bool same = stride[1] == 0 && (everywhere || op.size[1] % rows == 0);
-      config.constant[input] =
-          same && rows * op.size[0] <= op.outputs && (outer || config.access[input] >= two_rows);
-    }
-    if (config.constant[0] != 0 || config.constant[1] != 0) {
-      config.repeat = repeat;
-      config.period = static_cast<int>(period);
-      return;
-    }
+  if (period > longest_period) return;
+  const i64 rows = period / op.size[0];
+  int constant[2];
+  for (int input = 0; input < 2; ++input) {
+    constant[input] = op.stride[input][1] == 0 && (outer || config.access[input] >= two_rows);
   }
+  // A dense input needs more loads in flight, and so more threads.
+  const i64 threads = i64{target.multiprocessors} * (outer ? 512 : 2048);
+  auto repeat =
+      static_cast<int>(std::clamp<i64>(op.outputs / config.lanes / threads, 1, outer ? 8 : 4));
+  // Threads whose vectors lie in two matrices fetch everything for each, so they must be few.
+  const auto spans_matrices = [&] { return op.rank > 2 && op.size[1] % (rows * repeat) != 0; };
+  if (spans_matrices()) {
+    const i64 periods = op.size[1] / rows;
+    repeat = std::clamp(static_cast<int>(std::sqrt(static_cast<double>(periods))), 1, repeat);
+  }
+  repeat = target.knob("repeat", repeat);
+  const i64 matrix = spans_matrices() ? op.size[0] * op.size[1] : 0;
+  if (constant[0] + constant[1] == 0 || repeat < 2 || repeat * period > op.outputs ||
+      matrix > largest_int) {
+    return;
+  }
+  std::ranges::copy(constant, config.constant);
+  config.repeat = repeat;
+  config.period = static_cast<int>(period);
+  config.matrix = static_cast<int>(matrix);
 }
 
 }  // namespace
@@ -98,11 +109,12 @@ std::optional<Launch> plan(const Element& element, const General& op, const Targ
   const i64 vectors = op.outputs / lanes;
   // Long arithmetic with few loads beside it needs more of them in flight.
   const bool long_op = op.op == Op::pow || op.op == Op::floor_divide || op.op == Op::div_trunc;
-  const bool doubled = long_op && worst != dense && vectors >= i64{target.multiprocessors} * 2048;
+  const bool doubled =
+      element.real() && long_op && worst != dense && vectors >= i64{target.multiprocessors} * 2048;
   config.repeat = target.knob("repeat", doubled ? 2 : 1);
   config.threads = target.knob("threads", doubled ? 128 : 256);
   config.period = config.threads * lanes;
-  if (target.knob("share_rows", 1) != 0) share_rows(config, op, target);
+  share_rows(config, op, target);
   // Evicting inputs early pays only if the output can then stay in L2.
   const i64 output_bytes = op.outputs * (gives_bool(op.op) ? 1 : element.bytes);
   config.reread = target.knob("reread", 3 * output_bytes > 2 * target.l2_bytes);

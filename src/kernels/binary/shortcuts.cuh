@@ -39,14 +39,19 @@ template <Op Which, class T>
 inline constexpr bool has_integer_shortcut =
     !is_real<T> && sizeof(T) <= 2 && (Which == Op::floor_divide || Which == Op::remainder);
 
-/// As `divide_integers`, for operands of up to 16 bits, on which `whole_division` always holds.
+/// As `divide_integers`, for operands of up to 16 bits. Adding 1 / (2 |b|) puts the quotient that
+/// far from every whole number, and its error is 64 times less. So taking off a half and rounding
+/// gives its floor.
 template <Op Which>
 PC_FN i32 short_division(i32 a, i32 b) {
   const auto as_float = [](i32 whole) {
     return bits_as<float>(bits_as<i32>(rounder) + whole) - rounder;
   };
-  const float value = whole_division<Which>(as_float(a), as_float(b)).value;
-  return b == 0 ? 0 : static_cast<i32>(bits_as<u32>(value + rounder) - bits_as<u32>(rounder));
+  const float reciprocal = rough_reciprocal(as_float(b));
+  const float shifted = fmaf(as_float(a), reciprocal, fmaf(0.5F, fabsf(reciprocal), -0.5F));
+  // Only the low 16 bits count, and those of `rounder` are 0.
+  const u32 quotient = bits_as<u32>(shifted + rounder);
+  return b == 0 ? 0 : static_cast<i32>(Which == Op::remainder ? a - quotient * b : quotient);
 }
 
 /// Within a float32's last place, and exact where the quotient is: it rounds to the right half.

@@ -14,6 +14,7 @@ class Stream {
   static constexpr int lanes = Config.lanes;
   static constexpr int repeat = Config.repeat;
   static constexpr u32 period = Config.period;
+  static constexpr bool by_rows = Config.constant[0] + Config.constant[1] != 0;
   using Offset = Either<Config.long_offsets != 0, u64, u32>;
   using Out = Result<op, T>;
   using Operand = Vec<T, lanes>;
@@ -45,11 +46,18 @@ class Stream {
   }
 
   /// Of a column it gets only the two rows' elements, which `spread` then lays out.
+  /// The vector is `periods` past the output `output`.
   template <int Input>
-  PC_FN static Operand fetch(const Tensors& tensors, Offset output) {
+  PC_FN static Operand fetch(const Tensors& tensors, Offset output, int periods) {
     constexpr int access = Config.access[Input];
     constexpr int step = Config.stride[Input][0];
     const T* data = static_cast<const T*>(tensors.in[Input]);
+    if constexpr (by_rows && access != dense) {
+      constexpr i64 down = i64{period / Config.size[0]} * Config.stride[Input][1];
+      data += periods * down;
+    } else {
+      output += periods * period;
+    }
     const T* first = data + offset_of<Input>(output);
     Operand operand{};
     if constexpr (access == dense || access == vector) {
@@ -153,22 +161,23 @@ class Stream {
     result.template store<global_space>(static_cast<Out*>(tensors.out[0]) + output);
   }
 
-  /// A thread's vectors, from the output `first`, as far as they start before `end`.
+  /// `Count` of a thread's vectors, from the output `first`, as far as they start before `end`.
+  template <int Count>
   PC_FN static void compute_vectors(const Tensors& tensors, Offset first, Offset end,
                                     const Scalar& scalar) {
-    Operand a[repeat]{};
-    Operand b[repeat]{};
+    Operand a[Count]{};
+    Operand b[Count]{};
     PC_UNROLL
-    for (int i = 0; i < repeat; ++i) {
+    for (int i = 0; i < Count; ++i) {
       if (i > 0 && first + i * period >= end) continue;
-      if (i == 0 || Config.constant[0] == 0) a[i] = fetch<0>(tensors, first + i * period);
-      if (i == 0 || Config.constant[1] == 0) b[i] = fetch<1>(tensors, first + i * period);
+      if (i == 0 || Config.constant[0] == 0) a[i] = fetch<0>(tensors, first, i);
+      if (i == 0 || Config.constant[1] == 0) b[i] = fetch<1>(tensors, first, i);
     }
     PC_UNROLL
-    for (int i = 0; i < repeat; ++i) {
+    for (int i = 0; i < Count; ++i) {
       if (i > 0 && first + i * period >= end) return;
       // Vectors that are whole rows apart meet a row's end at the same lane.
-      const Offset place = period % greater(Config.size[0], 1) == 0 ? first : first + i * period;
+      const Offset place = by_rows ? first : first + i * period;
       compute(spread<0>(a[Config.constant[0] != 0 ? 0 : i], place),
               spread<1>(b[Config.constant[1] != 0 ? 0 : i], place), scalar)
           .template store<global_space>(static_cast<Out*>(tensors.out[0]) + first + i * period);
@@ -184,7 +193,15 @@ class Stream {
     const Offset first = across == Config.threads
                              ? Offset{blockIdx.x} * (repeat * period) + threadIdx.x * lanes
                              : thread / across * (repeat * period) + thread % across * lanes;
-    if (first < in_vectors) compute_vectors(tensors, first, in_vectors, argument.scalar);
+    constexpr u32 matrix = greater(Config.matrix, 1);
+    if (Config.matrix != 0 && first % matrix + (repeat - 1) * period + lanes > matrix) {
+      PC_NO_UNROLL
+      for (Offset at = first; at < lesser(first + repeat * period, in_vectors); at += period) {
+        compute_vectors<1>(tensors, at, in_vectors, argument.scalar);
+      }
+    } else if (first < in_vectors) {
+      compute_vectors<repeat>(tensors, first, in_vectors, argument.scalar);
+    }
     if constexpr (Config.tail != 0) {
       if (blockIdx.x == 0 && threadIdx.x < outputs - in_vectors) {
         compute_one(tensors, in_vectors + threadIdx.x, argument.scalar);

@@ -27,6 +27,9 @@ struct StreamConfig {
   int tail;  ///< Whether outputs are left after the last whole vector.
   int access[2];
   int constant[2];  ///< Whether all of a thread's vectors have the same elements of an input.
+  /// If an input is constant, a thread's vectors are whole rows apart in one matrix. If `matrix` is
+  /// not 0, a matrix has that many outputs, and the threads that span two take a slower way.
+  int matrix;
   int rank;
   int size[most_stream_axes];  ///< But for the slowest axis.
   int stride[2][most_stream_axes];

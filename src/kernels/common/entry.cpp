@@ -20,7 +20,8 @@ bool aligned(const Tensors& tensors) {
 Launch choose_path(const Problem& problem, const Tensors& tensors) {
   const gpu::DeviceInfo& device = gpu::current_device();
   if (device.architecture >= oldest_tuned_architecture && aligned(tensors)) {
-    const Target target{device.multiprocessors, static_cast<i64>(device.l2_bytes)};
+    const Target target{device.multiprocessors, static_cast<i64>(device.l2_bytes),
+                        device.architecture >= oldest_cluster_architecture};
     if (auto launch = problem.tuned(target)) return *std::move(launch);
   }
   return problem.general();

@@ -38,15 +38,17 @@ gpu::Source source_of(const Launch& launch) {
                                   : std::clamp(registers_of_a_multiprocessor / launch.registers /
                                                    round_up(launch.threads, 32),
                                                1, 16);
-  return {fmt::format(R"(#include "{}"
+  return {fmt::format(
+              R"(#include "{}"
 using namespace poolcheck::kernels;
-extern "C" __global__ void __launch_bounds__({}, {})
+extern "C" __global__ void __launch_bounds__({}, {}){}
 {}(const __grid_constant__ Tensors tensors, const __grid_constant__ {} argument) {{
   {}
 }}
 )",
-                      fmt::join(launch.headers, "\"\n#include \""), launch.threads, resident_blocks,
-                      kernel_name(launch), launch.argument_type, launch.statement),
+              fmt::join(launch.headers, "\"\n#include \""), launch.threads, resident_blocks,
+              launch.cluster > 1 ? fmt::format(" __cluster_dims__({}, 1, 1)", launch.cluster) : "",
+              kernel_name(launch), launch.argument_type, launch.statement),
           headers};
 }
 

@@ -23,6 +23,7 @@ struct Launch {
   int shared_bytes = 0;
   /// How many a thread is invited to use. Left at 0, the compiler redoes work to stay near 32.
   int registers = 0;
+  int cluster = 1;  ///< This many neighbouring blocks run at once, and can meet.
   std::string argument_type = "Nothing";
   std::vector<std::byte> argument{1};
 

@@ -15,11 +15,13 @@ namespace poolcheck::kernels {
 
 /// Tuned paths use asynchronous copies and the max that keeps NaN.
 inline constexpr int oldest_tuned_architecture = 80;
+inline constexpr int oldest_cluster_architecture = 90;
 
 /// What a tuned path is planned for.
 struct Target {
   int multiprocessors = 132;
   i64 l2_bytes = 50 << 20;
+  bool clusters = true;  ///< Whether blocks can write to each other's shared memory.
   /// Choices to force, by name. Only the tuning program and the tests set any.
   std::map<std::string, int, std::less<>> knobs;
 

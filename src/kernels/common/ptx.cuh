@@ -105,6 +105,24 @@ PC_FN void start_copy(void* to, const void* from, bool wanted) {
 /// Waits for the copies that this thread started.
 PC_FN void finish_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
 
+// Clusters need sm_90.
+
+/// Waits for every thread of every block of the cluster.
+PC_FN void cluster_barrier() {
+  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+}
+
+/// Stores to the shared memory of the cluster's first block, at the place that `to` has in this
+/// block's. A cluster barrier must come before, so that the first block has started.
+PC_FN void send_to_first_block(u32* to, u32 word) {
+  asm volatile(
+      "{.reg .u32 there; mapa.shared::cluster.u32 there, %0, 0; st.shared::cluster.u32 [there], "
+      "%1;}"
+      :
+      : "r"(static_cast<u32>(__cvta_generic_to_shared(to))), "r"(word)
+      : "memory");
+}
+
 // A pair is two elements of type T, each at the high end of one half of a word.
 
 template <class T>

@@ -45,13 +45,13 @@ struct Region {
   Dims count;
 };
 
-/// The outputs of this block.
-template <Tiling Plan>
+/// The outputs of this block, or of this cluster of blocks.
+template <Tiling Plan, int Cluster = 1>
 PC_FN Region block_outputs() {
   constexpr Dims blocks = Plan.blocks();
   constexpr Dims share = Plan.share();
   constexpr Dims out = Plan.out;
-  Region region{unravel(blockIdx.x, blocks), share};
+  Region region{unravel(blockIdx.x / Cluster, blocks), share};
   PC_UNROLL
   for (int axis = batch; axis < axes; ++axis) {
     region.origin[axis] *= share[axis];

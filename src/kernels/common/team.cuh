@@ -26,6 +26,7 @@ class Team {
   static constexpr int partials = ceil_div(lanes, Partial::lanes);
   static constexpr int steps = volume(Config.steps);
   static constexpr int run_length = Config.run_length;
+  static constexpr int parts = Config.parts;
   using Piece = Vec<T, plan.load>;
 
   /// The taps of the team's outputs, and this thread's place among those that share them.
@@ -106,8 +107,11 @@ class Team {
   }
 
   PC_FN static void gather(Job (&jobs)[items], const Share& share) {
+    constexpr u32 of_a_part = round_up(ceil_div(steps, parts), run_length);
+    const u32 begin = blockIdx.x % parts * of_a_part;
+    const u32 end = lesser<u32>(begin + of_a_part, steps);
     PC_NO_UNROLL
-    for (u32 first = 0; first < steps; first += run_length) {
+    for (u32 first = begin; first < end; first += run_length) {
       Piece pieces[items * run_length];
       Place places[items * run_length];
       PC_UNROLL
@@ -137,27 +141,61 @@ class Team {
         result.merge(other);
       }
     }
-    if constexpr (crew > 32) {
-      static_assert(items == 1 && sizeof(Single) <= TeamConfig::slot_bytes);
-      using Slot = Vec<u32, sizeof(Single) / 4>;
-      constexpr int slots_at = plan.outputs_at(sizeof(T));
-      const u32 band = threadIdx.x % 32;
-      const auto slot = [&](int number) {
-        const u32 index = (threadIdx.x / 32 * lanes + number) * bands + band;
-        return reinterpret_cast<u32*>(shared_memory() + slots_at + index * sizeof(Single));
-      };
-      PC_UNROLL
-      for (int lane = 0; lane < lanes; ++lane) {
-        if (band < bands) bits_as<Slot>(results[lane]).template store<shared_space>(slot(lane));
-      }
-      __syncthreads();
-      if (threadIdx.x % crew >= bands) return;
-      PC_UNROLL
-      for (int i = lanes; i < crew / 32 * lanes; ++i) {
-        results[i % lanes].merge(
-            bits_as<Single>(load_vec<shared_space, Slot::word_count>(slot(i))));
+    if constexpr (crew > 32) combine_warps(results);
+    if constexpr (parts > 1) combine_blocks(results);
+  }
+
+  using Slot = Vec<u32, sizeof(Single) / 4>;
+
+  /// Shared memory has a row of slots for each warp of the block, then one for each block of the
+  /// cluster. A row has one for each lane of each band. This is the thread's band's slot, `further`
+  /// lanes on from the row's first.
+  PC_FN static u32* slot(u32 row, int further) {
+    static_assert(items == 1 && sizeof(Single) <= TeamConfig::slot_bytes);
+    constexpr int slots_at = plan.outputs_at(sizeof(T));
+    const u32 first = row * lanes * bands + threadIdx.x % 32;
+    return reinterpret_cast<u32*>(shared_memory() + slots_at + first * sizeof(Single)) +
+           further * bands * Slot::word_count;
+  }
+
+  /// Takes in the rows after `row`, which is this thread's own, up to `Rows` in all.
+  template <int Rows>
+  PC_FN static void merge_slots(Single (&results)[lanes], u32 row) {
+    PC_UNROLL
+    for (int i = lanes; i < Rows * lanes; ++i) {
+      results[i % lanes].merge(
+          bits_as<Single>(load_vec<shared_space, Slot::word_count>(slot(row, i))));
+    }
+  }
+
+  PC_FN static void combine_warps(Single (&results)[lanes]) {
+    constexpr int crew = Config.crew();
+    const u32 warp = threadIdx.x / 32;
+    PC_UNROLL
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (threadIdx.x % 32 < bands) {
+        bits_as<Slot>(results[lane]).template store<shared_space>(slot(warp, lane));
       }
     }
+    __syncthreads();
+    if (threadIdx.x % crew < bands) merge_slots<crew / 32>(results, warp);
+  }
+
+  PC_FN static void combine_blocks(Single (&results)[lanes]) {
+    constexpr int warps = plan.block_size() / 32;
+    const u32 part = blockIdx.x % parts;
+    cluster_barrier();
+    if (threadIdx.x < bands && part != 0) {
+      PC_UNROLL
+      for (int i = 0; i < lanes * Slot::word_count; ++i) {
+        const int lane = i / Slot::word_count;
+        const int word = i % Slot::word_count;
+        send_to_first_block(slot(warps + part, lane) + word,
+                            bits_as<Slot>(results[lane]).words[word]);
+      }
+    }
+    cluster_barrier();
+    if (threadIdx.x < bands && part == 0) merge_slots<parts>(results, warps);
   }
 
   /// `at` is the job's first output.
@@ -177,7 +215,7 @@ class Team {
     }
     if constexpr (cells > 1 && Partial::lanes == 2) results[0].merge(job.results[0].lane(1));
     combine(results);
-    if (!job.active || share.row != 0 || share.column != 0) return;
+    if (!job.active || share.row != 0 || share.column != 0 || blockIdx.x % parts != 0) return;
 
     const i64 offset = offset_of(at, out);
     Value values[lanes];
@@ -210,7 +248,7 @@ class Team {
     constexpr auto geometry = Geometry;
     constexpr Dims size = plan.in;
     constexpr Dims out = plan.out;
-    const Region outputs = block_outputs<plan>();
+    const Region outputs = block_outputs<plan, parts>();
     Dims start = outputs.origin;
     PC_UNROLL
     for (int axis = depth; axis <= width; ++axis) {

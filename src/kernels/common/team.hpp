@@ -10,6 +10,7 @@ struct TeamConfig {
   Tiling tiling;
   Dims steps;      ///< The loads of one thread for one output, along depth, height and width.
   int run_length;  ///< How many of them are in flight together.
+  int parts;       ///< The blocks of a cluster, which share out those loads. Each is one crew.
   int columns;     ///< A team's threads along the width. The rest of it lies along the height.
   int reduction;
   int paired;   ///< Whether maxima of halves are taken two at a time.

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "kernels/common/planning.hpp"
 #include "kernels/common/team.hpp"
@@ -41,6 +42,8 @@ class TeamPlanner {
     const int wanted = target_.knob("threads", 128);
     share_out(tiling, wanted, wanted, wanted);
     set_reach(tiling, problem_.reach);
+    choose_parts();
+    choose_run_length();
 
     i64 last_label = 0;
     for (const Axis axis : {depth, height, width}) {
@@ -53,14 +56,16 @@ class TeamPlanner {
     auto launch = tiled_launch(tiling, element_, false);
     if (!launch) return {};
     if (config_.crew() > 32) {
-      launch->shared_bytes +=
-          launch->threads / 32 * tiling.share()[channel] * TeamConfig::slot_bytes;
+      const int rows = launch->threads / 32 + (config_.parts > 1 ? config_.parts : 0);
+      launch->shared_bytes += rows * tiling.share()[channel] * TeamConfig::slot_bytes;
     }
+    launch->cluster = config_.parts;
+    launch->blocks *= config_.parts;
     // Left to itself, the compiler saves registers by waiting for each load in turn.
     const bool light = problem_.sizes.planar() || problem_.reduction == max_with_index;
     const int registers = staged ? 0 : light ? 64 : 128;
     launch->registers = target_.knob("registers", registers);
-    launch->path = tiled_path("team", tiling);
+    launch->path = tiled_path(config_.parts > 1 ? "cluster" : "team", tiling);
     launch->headers = {"kernels/common/team.cuh", problem_.header};
     launch->statement = fmt::format("Team<{}, {}, {}>::run(tensors);", element_.name,
                                     spell("TeamConfig", config_), problem_.geometry);
@@ -68,6 +73,13 @@ class TeamPlanner {
   }
 
  private:
+  /// With outputs to spare, a team's set-up and merging outweigh a moderate window's loads.
+  [[nodiscard]] bool has_small_teams() const {
+    const int taps = volume(problem_.taps);
+    return problem_.sizes.planar() && taps >= 96 && taps < 256 && taps > problem_.taps[width] &&
+           pixels() > i64{target_.multiprocessors} * 1024;
+  }
+
   /// How many threads should share a row of taps, or 0. They read whole sectors with no staging,
   /// but must merge their results, which pays only if an output has many taps.
   [[nodiscard]] int side_by_side() const {
@@ -75,6 +87,7 @@ class TeamPlanner {
     if (!problem_.sizes.planar() || problem_.step[width] > 1 || taps[width] < 6) return 0;
     const bool long_row = taps[width] > 256 / element_.bytes;
     if (volume(taps) == taps[width]) return long_row ? 16 : taps[width] >= 48 ? 4 : 0;
+    if (has_small_teams()) return 2;
     if (volume(taps) >= 96) return 8;
     return volume(taps) >= 64 && problem_.reduction != max_with_index ? 4 : 0;
   }
@@ -93,11 +106,16 @@ class TeamPlanner {
     // A load that overhangs the row wastes its spare elements, so take the narrowest of which this
     // many cover it. Labels make each spare element dearer.
     const bool one_row = volume(problem_.taps) == problem_.taps[width];
+    const bool indices = problem_.reduction == max_with_index;
+    const bool plenty = pixels() > i64{target_.multiprocessors} * 128;
     const int loads =
-        one_row ? (problem_.reduction == max_with_index ? 32 : 8) : (side_by_side() == 4 ? 4 : 8);
-    const int ragged = config_.tiling.stage_in != 0
-                           ? 1
-                           : power_above(ceil_div(problem_.taps[width] - 1, loads - 1));
+        one_row ? (indices ? 32 : 8) : (side_by_side() == 4 || (indices && plenty) ? 4 : 8);
+    // Over several rows, blanking the spare elements of the widest loads costs more than they save.
+    const int most = one_row ? widest : std::max(8 / element_.bytes, 1);
+    const int ragged =
+        config_.tiling.stage_in != 0
+            ? 1
+            : std::min(power_above(ceil_div(problem_.taps[width] - 1, loads - 1)), most);
     return std::min(
         widest,
         target_.knob("load", 2 * exact >= ragged && exact > 1 ? exact : std::max(exact, ragged)));
@@ -112,15 +130,35 @@ class TeamPlanner {
       return;
     }
     const int channels = tiling.in[channel];
+    // Unless the window is large, merging and storing a wide load's indices is most of the work.
+    const bool narrow = problem_.reduction == max_with_index && volume(problem_.taps) <= 400;
+    const int widest = target_.knob("load", narrow ? 2 : 16);
     tiling.load = tiling.tile[channel] =
-        alignment(channels, std::min(element_.per_vector(), target_.knob("load", 16)));
+        alignment(channels, std::min(element_.per_vector(), widest));
     const int pieces = channels / tiling.load;
     // A block spans up to two lines of channels, or as little as a sector if blocks would be few.
     int bands = std::min({power_above(pieces), 256 / load_bytes(), 32});
     while (bands * load_bytes() > 32 &&
            pixels() * ceil_div(pieces, bands) < target_.multiprocessors)
       bands /= 2;
+    // And half a sector, if even clusters would leave most multiprocessors idle.
+    if (bands > 1 && bands * load_bytes() == 32 && volume(problem_.taps) >= 1 << 14 &&
+        32 * pixels() * ceil_div(pieces, bands) <= target_.multiprocessors) {
+      bands /= 2;
+    }
     tiling.threads[channel] = target_.knob("bands", bands);
+  }
+
+  /// A team grows, up to a warp, until none of its threads has more loads than this.
+  [[nodiscard]] i64 loads_of_a_thread() const {
+    const bool planar = problem_.sizes.planar();
+    const double uses = static_cast<double>(element_count(problem_.sizes.out)) *
+                        volume(problem_.taps) /
+                        static_cast<double>(element_count(problem_.sizes.in));
+    // Where windows overlap much, neighbouring threads already load the same cells.
+    if (!planar && uses > 4) return std::numeric_limits<int>::max();
+    if (config_.tiling.stage_in != 0) return element_.half() ? 64 : 32;
+    return has_small_teams() ? 128 : planar ? 32 : 16;
   }
 
   /// Gives the team enough threads to fill the GPU, and to read whole sectors at a time.
@@ -132,10 +170,12 @@ class TeamPlanner {
     const int loads = ceil_div(taps[width] + overhang, cells());
     const i64 work = i64{loads} * taps[height] * taps[depth];
     const i64 teams = element_count(tiling.out) / tiling.tile[channel];
-    const int to_fill =
-        std::min(power_above(ceil_div<i64>(i64{target_.multiprocessors} * 256, teams)),
-                 power_above(ceil_div<i64>(work, 2)));
-    const int to_share = std::min(power_above(ceil_div<i64>(work, staged ? 32 : 16)), 32);
+    const auto filling = [&](int threads, int least_loads) {
+      return std::min(power_above(ceil_div<i64>(i64{target_.multiprocessors} * threads, teams)),
+                      power_above(ceil_div<i64>(work, least_loads)));
+    };
+    const int to_fill = std::max(filling(256, 2), filling(512, 48));
+    const int to_share = std::min(power_above(ceil_div<i64>(work, loads_of_a_thread())), 32);
     int to_coalesce = 1;
     if (!staged && side_by_side() != 0) {
       to_coalesce = std::min(power_above(loads), side_by_side());
@@ -152,12 +192,31 @@ class TeamPlanner {
     tiling.team = rows * config_.columns;
     config_.steps = {
         {1, taps[depth], ceil_div(taps[height], rows), ceil_div(loads, config_.columns), 1}};
+  }
 
-    // Enough loads to cover DRAM's latency, few enough to stay in registers, and whole rows if they
-    // fit.
+  /// If there are too few outputs for a block on each multiprocessor, a cluster shares each.
+  void choose_parts() {
+    constexpr int most_parts = 8;  // What every GPU with clusters allows.
+    const Tiling& tiling = config_.tiling;
+    config_.parts = 1;
+    const bool one_crew = config_.crew() > 32 && tiling.block_size() == config_.crew();
+    const i64 blocks = element_count(tiling.blocks());
+    if (!target_.clusters || !one_crew || tiling.stage_in != 0 || blocks > 1 << 20) return;
+    // Meeting takes time, which pays only if most multiprocessors would be idle.
+    int parts = 1;
+    while (3 * blocks <= target_.multiprocessors && parts < most_parts &&
+           2 * blocks * parts <= target_.multiprocessors && volume(config_.steps) >= 8 * parts) {
+      parts *= 2;
+    }
+    config_.parts = target_.knob("parts", parts);
+  }
+
+  /// Enough loads to cover DRAM's latency, few enough to stay in registers, and whole rows if they
+  /// fit.
+  void choose_run_length() {
     const int most = target_.knob("run", load_bytes() > 8 ? 12 : 16);
     const int unit = config_.steps[width] <= most ? config_.steps[width] : 1;
-    const int units = volume(config_.steps) / unit;
+    const int units = ceil_div(volume(config_.steps) / unit, config_.parts);
     config_.run_length = unit * ceil_div(units, ceil_div(units, most / unit));
   }
 

@@ -59,6 +59,20 @@ void join_whole_axes(Shape& shape) {
   }
 }
 
+/// Joins the slower axes to the width while the window leaves both as they are.
+void join_idle_axes(Shape& shape) {
+  auto& [in, out] = shape.sizes;
+  const auto idle = [&](Axis axis) {
+    return shape.window.kernel[axis] == 1 && shape.window.stride[axis] == 1 &&
+           shape.sizes.in[axis] == shape.sizes.out[axis];
+  };
+  for (const Axis axis : {height, depth}) {
+    if (!idle(width) || !idle(axis)) return;
+    out[width] = in[width] *= in[axis];
+    out[axis] = in[axis] = 1;
+  }
+}
+
 std::optional<Launch> plan_window_team(const Shape& shape, const Target& target) {
   const Window<int>& window = shape.window;
   Dims taps = window.kernel;
@@ -80,12 +94,28 @@ std::optional<Launch> plan_window_team(const Shape& shape, const Target& target)
 bool suits_tiles(const Shape& shape) {
   const Window<int>& window = shape.window;
   const bool shares = shape.sizes.out[width] > 1 && window.stride[width] < window.kernel[width];
+  if (!shape.sizes.planar() && window.dilation[width] > 1) return volume(window.kernel) <= 32;
   const bool shares_much = shape.sizes.planar() || shape.uses() > 4;
   return volume(window.kernel) <= (!shares ? 32 : shares_much ? 256 : 64);
 }
 
 /// Whether neighbours share so many taps that the axes should be reduced one at a time.
-bool suits_separable(const Shape& shape) { return shape.uses() >= 16; }
+bool suits_separable(const Shape& shape) {
+  const Window<int>& window = shape.window;
+  const i64 uses = shape.uses();
+  const Dims& in = shape.sizes.in;
+  // Tiles load odd rows an element at a time, again for each slice.
+  if (window.kernel[depth] > 1) return uses >= (shape.sizes.planar() && in[width] % 2 != 0 ? 3 : 4);
+  if (!shape.sizes.planar()) return uses >= (shape.reduction == max_with_index ? 6 : 9);
+  if (in[height] == 1) {
+    const bool long_row =
+        in[width] >= 512 && window.dilation[width] == 1 && element_count(in) >= 1 << 21;
+    return uses >= 7 || (long_row && shape.slides(width));
+  }
+  // Wide elements fill a tile's registers sooner.
+  return uses >= 16 || (shape.element.bytes >= 4 && uses >= (in[width] <= 32 ? 3 : 6) &&
+                        volume(window.kernel) >= 25);
+}
 
 }  // namespace
 
@@ -97,6 +127,7 @@ std::optional<Launch> plan(const Element& element, const General& op, const Targ
   Shape shape{element, *sizes, *window, op.reduction};
   settle_divisor(shape);
   join_whole_axes(shape);
+  join_idle_axes(shape);
   if (target.knob("separable", suits_separable(shape)) != 0) {
     if (auto launch = plan_separable(shape, target)) return launch;
   }

@@ -73,6 +73,10 @@ struct SeparableConfig {
     return most;
   }
 
+  [[nodiscard]] PC_FN constexpr int shared_bytes(int bytes) const {
+    return area_bytes(0, bytes) + area_bytes(1, bytes);
+  }
+
   /// Where the pass along an axis writes.
   [[nodiscard]] PC_FN constexpr int written_at(int along, int bytes) const {
     bool second = true;

@@ -42,9 +42,11 @@ void choose_channel_lanes(Tiling& tiling, const Shape& shape, const Target& targ
   if (words() > 256 && lanes > 1 && lanes * bytes > 4) lanes /= 2;
   lanes = alignment(widest, target.knob("lanes", lanes));
   tiling.tile[channel] = tiling.load = tiling.store = lanes;
-  tiling.tile[width] = target.knob("columns", 1);
-  tiling.stage_in = crowded || (widest * bytes < 4 && channels * bytes < 128);
+  tiling.stage_in =
+      crowded || (widest * bytes < 4 && channels * bytes < 16 && shape.overlaps(width));
   tiling.stage_out = shape.reduction == max_with_index && lanes > 2;
+  // Single elements leave a thread little work beside its set-up.
+  tiling.tile[width] = target.knob("columns", lanes == 1 && shape.overlaps(width) ? 2 : 1);
 }
 
 /// The threads across a block's channels, or 0 for as many as fit. A staged block that takes only a
@@ -70,15 +72,25 @@ void choose_planar_lanes(Tiling& tiling, const Shape& shape, const Target& targe
     lanes = 2;
   // Labels come two for the price of one, and a lone row has no other work to share its set-up.
   if (lanes == 1 && aligned * bytes < 4 && (indices || out[height] == 1)) lanes = 2;
+  // So has a row of wider elements, until a thread takes a vector's worth of them.
+  if (out[height] == 1 && !too_few && aligned * bytes >= 4 && aligned * bytes < 16 && !indices) {
+    while (lanes < 4 && lanes * bytes < 16 && lanes * stride * bytes < 32) lanes *= 2;
+  }
+  // An odd stride makes a long row of taps, too long if the windows also overlap.
+  if (stride >= 3 && shape.overlaps(height) && lanes > 1 && lanes * stride * bytes > 32) lanes /= 2;
   lanes = target.knob("lanes", lanes);
   tiling.tile[width] = lanes;
   tiling.load = alignment(i64{lanes} * stride, aligned);
   tiling.store = alignment(std::gcd(lanes, out[width]), widest);
   const i64 uses = shape.uses();
-  tiling.stage_in = tiling.load * bytes < (uses < 4 ? 4 : 8) || uses >= 16;
-  // At stride 1 the output is as large as the input, and narrow stores are the limit.
-  tiling.stage_out =
-      tiling.store < lanes || (indices && lanes > 2) || (stride == 1 && tiling.store * bytes < 8);
+  // Wide windows that share nothing use all of a sector before the caches lose it.
+  const bool apart = stride >= 3 && !shape.overlaps(width) && !shape.overlaps(height);
+  tiling.stage_in = (tiling.load * bytes < (uses < 4 ? 4 : 8) && !apart) || uses >= 16;
+  // Stores are the limit where rows are far shorter than a sector, and at stride 1, where the
+  // output is as large as the input.
+  const bool short_rows = tiling.stage_in != 0 && out[height] > 1 && out[width] * bytes < 16;
+  tiling.stage_out = short_rows || tiling.store < lanes || (indices && lanes > 2) ||
+                     (stride == 1 && tiling.store * bytes < 8);
 }
 
 /// Rows in a tile save loads only where they share taps or a block's staging, and cost registers.
@@ -88,7 +100,8 @@ int most_rows(const Tiling& tiling, const Shape& shape) {
     if (shape.sizes.planar()) return sliding ? 2 : 1;
     return sliding ? 4 : shape.overlaps(height) && shape.uses() >= 4 ? 2 : 1;
   }
-  if (shape.sizes.out[height] == 1) return 4 / std::min(tiling.tile[width], 4);
+  if (shape.sizes.out[height] == 1)
+    return (shape.window.stride[width] == 1 ? 8 : 4) / std::min(tiling.tile[width], 4);
   if (!shape.sizes.planar() && volume(shape.window.kernel) > 16) return sliding ? 4 : 2;
   return sliding ? 13 : shape.window.kernel[depth] > 1 ? 3 : 5;
 }
@@ -134,7 +147,11 @@ int threads_wanted(const Tiling& tiling, const Shape& shape, const Target& targe
   // A staged block waits for its inputs as one, so small blocks overlap better, as long as each has
   // the work to be worth starting.
   const bool busy = shape.sizes.out[height] > 1 && volume(tiling.tile) >= 4;
-  return busy && shape.window.stride[width] > 1 ? 64 : 128;
+  const bool many = thread_count(shape, tiling) > 4 * enough_threads(target);
+  if (busy && many && !shape.overlaps(height)) return 256;
+  // Slices that overlap are staged again by the next block, unless the block is deep.
+  const bool deep = shape.overlaps(depth) && shape.reduction != max_with_index;
+  return busy && shape.window.stride[width] > 1 && !deep ? 64 : 128;
 }
 
 }  // namespace

@@ -21,6 +21,8 @@ class Machine {
   virtual void start_copy(void* to, const void* from) = 0;
   virtual void finish_copies() = 0;
   virtual void barrier() = 0;
+  virtual void cluster_barrier() = 0;
+  virtual void send_to_first_block(u32* to, u32 word) = 0;
   /// Gives what the thread whose number differs in the bits of `distance` passed.
   virtual u64 exchange(u64 value, int distance) = 0;
 

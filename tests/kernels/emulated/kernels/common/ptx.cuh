@@ -57,6 +57,9 @@ inline void start_copy(void* to, const void* from, bool wanted) {
 }
 inline void finish_copies() { machine->finish_copies(); }
 
+inline void cluster_barrier() { machine->cluster_barrier(); }
+inline void send_to_first_block(u32* to, u32 word) { machine->send_to_first_block(to, word); }
+
 template <class T>
 u32 round_pair(float low, float high) {
   return narrow<T>(low).bits | u32{narrow<T>(high).bits} << 16;
