@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/files.hpp"
 #include "base/json.hpp"
 #include "base/program.hpp"
 #include "base/tools.hpp"
@@ -52,10 +53,13 @@ std::string as_text(const report::Report& found, const std::vector<Ability>& abi
     fact("device", device->name);
     for (const auto& [part, version] : device->versions) fact(part, version);
     if (const auto& peak = device->ceilings) {
-      fact("measured",
-           fmt::format("{:.0f} GB/s, {:.1f} TFLOP/s in float32, {:.2f} µs for an empty kernel",
-                       peak->bytes_per_second / 1e9, peak->flops_per_second / 1e12,
-                       peak->launch_us));
+      fact("memory", fmt::format("{:.0f} GB/s", peak->bytes_per_second / 1e9));
+      fact("L2", fmt::format("{:.0f} GB/s", peak->l2_bytes_per_second / 1e9));
+      for (const cost::CeilingField& field : cost::kCeilingFields) {
+        const auto rate = peak->rate(field.kind);
+        fact(name(field.kind), rate ? fmt::format("{:.1f} TFLOP/s", *rate / 1e12) : "not measured");
+      }
+      fact("launch", fmt::format("{:.2f} µs for an empty kernel", peak->launch_us));
     }
     text += '\n';
   }
@@ -81,8 +85,11 @@ ExitStatus doctor(const DoctorOptions& options) {
   report::Report found{.command = "doctor"};
   std::vector<Ability> abilities = {{"specs", "validate specs, predict cost and gate", ""}};
   try {
+    // So that ceilings from a time when the GPU was busy or slowed can be replaced.
+    std::error_code ignored;
+    std::filesystem::remove_all(cache_dir() / cost::kCeilingsFolder, ignored);
     const run::Machine machine =
-        run::Worker({.device = options.device, .measure = "all"}).machine();
+        run::Worker({.device = parse_device(options.device), .level = cost::Level::all}).machine();
     found.device = machine.device;
     std::ranges::move(abilities_of(machine), std::back_inserter(abilities));
   } catch (const Unavailable& error) {

@@ -12,7 +12,7 @@ struct RooflineOptions {
   run::SpecOptions specs;
   run::CaseFilter filter;
   OutputOptions output;
-  std::filesystem::path profile;  ///< Saved JSON with `device.ceilings`; empty for none.
+  std::filesystem::path profile;  ///< A shipped profile, or saved JSON; empty for none.
 };
 
 Flags flags_of(RooflineOptions& options);

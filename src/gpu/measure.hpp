@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <vector>
 
 #include "cost/expected.hpp"
@@ -52,19 +51,12 @@ using cost::StreamBytes;
 cost::Cost measure(const Measurable& kernel, const Sampler& baseline,
                    const cost::Expected& expected, cost::Level level);
 
-inline cost::Cost measure(const Measurable& kernel, const std::optional<Work>& baseline,
-                          StreamBytes floor, cost::Level level) {
-  return measure(kernel, baseline ? sampler_of(*baseline) : Sampler(),
-                 cost::Expected{{0, floor.read + floor.written}, floor.written}, level);
-}
-
 /// The fastest of several plain streaming kernels that move these bytes. It owns its buffers.
 /// Which is fastest is kept for later workers and runs.
 Work streaming_floor(StreamBytes bytes);
 
 /// Measured when they are first asked for, and kept for later workers and runs.
 const cost::Ceilings& device_ceilings();
-inline cost::Ceilings measure_ceilings() { return device_ceilings(); }
 
 /// Why this process can take no times, or read no counters, with the remedy. Empty if it can.
 std::string why_no_times();

@@ -4,30 +4,20 @@
 
 #include <algorithm>
 #include <map>
-#include <utility>
 
 #include "report/format.hpp"
+#include "report/run_columns.hpp"
+#include "report/table/cells.hpp"
 #include "report/verdict.hpp"
 
 namespace poolcheck::report {
 namespace {
 
 using Cell = Table::Cell;
-
-Cell word(std::string_view text, Tone tone = Tone::plain) {
-  return {std::string(text), std::nullopt, tone};
-}
-
-Cell number(double value) { return {rounded(value), value}; }
-
-Cell exact(std::int64_t value) { return {std::to_string(value), static_cast<double>(value)}; }
+using namespace cells;
 
 Cell time(const std::optional<cost::Timing>& timing) {
   return timing ? number(timing->median_us) : Cell{};
-}
-
-Cell percent(const std::optional<double>& share) {
-  return share ? Cell{fmt::format("{:.0f}%", *share * 100), share} : Cell{};
 }
 
 Cell speed_up(const cost::Cost& cost) {
@@ -61,6 +51,7 @@ Cell outcome(const CaseResult& result) {
 Cell bytes_verdict(const CaseResult& result) {
   const auto& verdict = result.assessment.bytes;
   if (!verdict) return {};
+  if (verdict == cost::BytesVerdict::match && result.assessment.rereads) return word("re-read");
   return word(cost::name(*verdict),
               verdict == cost::BytesVerdict::match ? Tone::plain : Tone::warn);
 }
@@ -84,11 +75,26 @@ Table::Group& group_named(Table& table, const std::string& name) {
   return found != table.groups.rend() ? *found : table.groups.emplace_back(Table::Group{name});
 }
 
+/// The formula's work over the measured time, in units of `scale` a second.
+Cell rate(const CaseResult& result, std::int64_t Prediction::* work, double scale) {
+  const auto& time = result.cost.time;
+  if (!time || time->median_us <= 0 || !result.predicted) return {};
+  return number(1e6 * static_cast<double>((*result.predicted).*work) / time->median_us / scale);
+}
+
+/// `memory`, or the kind of arithmetic that is the limit.
+Cell bound(const cost::Assessment& assessment) {
+  if (!assessment.bound) return {};
+  const bool by_kind = assessment.bound == cost::Bound::compute && assessment.arithmetic;
+  return word(by_kind ? name(*assessment.arithmetic) : name(*assessment.bound));
+}
+
 Table::Row run_row(const CaseResult& result, bool any_flops, bool any_bytes) {
   const auto& predicted = result.predicted;
   return {{word(case_name(result)), word(info(result.dtype).name), time(result.cost.time),
            time(result.cost.baseline), speed_up(result.cost), time(result.cost.floor),
-           percent(result.assessment.floor_efficiency),
+           rate(result, &Prediction::flops, 1e12), rate(result, &Prediction::bytes, 1e9),
+           bound(result.assessment), percent(cost::share_of_limit(result.assessment)),
            predicted ? beside(measured_flops(result), predicted->flops, any_flops) : Cell{},
            predicted ? beside(measured_bytes(result), predicted->bytes, any_bytes) : Cell{},
            bytes_verdict(result), outcome(result)},
@@ -98,42 +104,47 @@ Table::Row run_row(const CaseResult& result, bool any_flops, bool any_bytes) {
           &result};
 }
 
+/// Whether arithmetic is the limit of some case, or could be at another size.
+bool arithmetic_matters(const CaseResult& result) {
+  const cost::Assessment& assessment = result.assessment;
+  return (assessment.floor_efficiency && assessment.bound != cost::Bound::memory) ||
+         (assessment.arithmetic && cost::on_tensor_cores(*assessment.arithmetic));
+}
+
 Table run_table(const Report& report, Medium medium) {
   const auto any = [&](auto reading) {
     return std::ranges::any_of(report.cases, [&](const auto& c) { return reading(c).has_value(); });
   };
   const bool flops = any(measured_flops);
   const bool bytes = any(measured_bytes);
+  // A terminal has no room for columns that would say the same of every case.
+  const bool all_memory = std::ranges::none_of(report.cases, arithmetic_matters);
   Table table{{{"case"},
                {"dtype"},
                {"time", "µs", true},
                {"torch", "µs", true, /*spare=*/2},
                {"speed", "of torch", true, 0, /*page_only=*/true},
-               {"floor", "µs", true, /*spare=*/4},
-               medium == Medium::page ? Table::Column{"speed", "of floor", true}
-                                      : Table::Column{"% of", "floor", true},
-               {"FLOPs", flops ? "meas./pred." : "predicted", true, /*spare=*/3},
-               {"bytes", bytes ? "meas./pred." : "predicted", true, /*spare=*/1},
+               {"floor", "µs", true, /*spare=*/6},
+               {"TFLOP/s", "", true, 0, /*page_only=*/all_memory},
+               {"GB/s", "", true, /*spare=*/1},
+               {"bound", "", false, 0, /*page_only=*/all_memory},
+               {"% of", all_memory ? "floor" : "limit", true},
+               {"FLOPs", flops ? "meas./pred." : "predicted", true, /*spare=*/4},
+               {"bytes", bytes ? "meas./pred." : "predicted", true, /*spare=*/all_memory ? 2 : 3},
                {"bytes", medium == Medium::page ? "verdict" : ""},
                {"result"}}};
   std::map<std::string, int> cases_of;
   for (const CaseResult& result : report.cases) ++cases_of[result.op];
-  std::map<std::string, std::pair<std::size_t, std::size_t>> passed_and_failed;
   for (const CaseResult& result : report.cases) {
     if (result.status == Status::skipped && (!result.workload || result.code == Code::spec_only)) {
       continue;
     }
     Table::Group& group = group_named(table, result.op);
-    if (result.workload || result.cost.time || cases_of[result.op] == 1) {
+    if (result.workload || result.cost.time || result.sweep || cases_of[result.op] == 1) {
       group.rows.push_back(run_row(result, flops, bytes));
-      continue;
     }
-    auto& [good, bad] = passed_and_failed[result.op];
-    ++(passed(result) ? good : bad);
-    group.footer = word(counted(good, "generated case") + " passed");
-    if (bad > 0)
-      group.footer = word(fmt::format("{}, {} FAILED", group.footer.text, bad), Tone::bad);
   }
+  add_run_columns(table, report);
   return table;
 }
 
@@ -153,6 +164,7 @@ Table roofline_table(const Report& report) {
                {"bytes", "predicted", true},
                {"FLOPs", "per byte", true},
                {"time, µs", "predicted", true},
+               {"bound"},
                {"outputs"}}};
   for (const CaseResult& result : report.cases) {
     const auto& work = result.predicted;
@@ -161,12 +173,12 @@ Table roofline_table(const Report& report) {
             ? number(static_cast<double>(work->flops) / static_cast<double>(work->bytes))
             : Cell{};
     group_named(table, result.op)
-        .rows.push_back(
-            {{word(case_name(result)), word(info(result.dtype).name),
-              work ? exact(work->flops) : Cell{}, work ? exact(work->bytes) : Cell{}, intensity,
-              result.predicted_us ? number(*result.predicted_us) : Cell{}, outputs(result)},
-             failed(result) ? result.reason : "",
-             &result});
+        .rows.push_back({{word(case_name(result)), word(info(result.dtype).name),
+                          work ? exact(work->flops) : Cell{}, work ? exact(work->bytes) : Cell{},
+                          intensity, result.predicted_us ? number(*result.predicted_us) : Cell{},
+                          bound(result.assessment), outputs(result)},
+                         failed(result) ? result.reason : result.assessment.why,
+                         &result});
   }
   return table;
 }
@@ -214,13 +226,6 @@ Table compare_table(const Report& report) {
   return table;
 }
 
-void make_notes_a_column(Table& table) {
-  table.columns.push_back({"why"});
-  for (Table::Group& group : table.groups) {
-    for (Table::Row& row : group.rows) row.cells.push_back(word(std::exchange(row.note, "")));
-  }
-}
-
 void drop_unused_columns(Table& table, Medium medium) {
   for (auto column = std::ssize(table.columns) - 1; column > 0; --column) {
     const auto has_value = [&](const Table::Row& row) { return !row.cells[column].text.empty(); };
@@ -252,7 +257,6 @@ Table table_of(const Report& report, Medium medium) {
                 : report.command == "gate"     ? gate_table(report)
                 : report.command == "compare"  ? compare_table(report)
                                                : run_table(report, medium);
-  if (medium == Medium::page) make_notes_a_column(table);
   drop_unused_columns(table, medium);
   return table;
 }

@@ -44,7 +44,7 @@ struct Table {
   void erase_column(std::ptrdiff_t index);
 };
 
-/// A page has room for more columns than a terminal, and its rows' notes are the last of them.
+/// A page has room for more columns than a terminal.
 enum class Medium : std::uint8_t { terminal, page };
 
 /// Its rows point into the report.

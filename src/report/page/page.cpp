@@ -1,15 +1,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 
-#include "cases/case.hpp"
 #include "report/format.hpp"
+#include "report/page/error_map.hpp"
+#include "report/page/html.hpp"
 #include "report/page/plot.hpp"
+#include "report/phase_table.hpp"
 #include "report/printers.hpp"
 #include "report/summary.hpp"
 #include "report/table.hpp"
+#include "report/table/cost_summary.hpp"
+#include "report/table/launch_table.hpp"
 #include "report/verdict.hpp"
 
 namespace poolcheck::report {
@@ -20,11 +23,6 @@ std::string_view asset(const std::string& name) {
 #include "assets.inc"
   };
   return assets.at("report/page/" + name);
-}
-
-std::string element(std::string_view tag, std::string_view text, std::string_view style = "") {
-  return fmt::format("<{0}{1}>{2}</{0}>", tag,
-                     style.empty() ? "" : fmt::format(R"( class="{}")", style), markup(text));
 }
 
 std::string section(std::string_view title, const std::string& body) {
@@ -40,7 +38,7 @@ std::string tiles(const Report& report) {
   const auto bad = std::ranges::count_if(report.cases, failed);
   std::string out = tile(std::to_string(std::ranges::count_if(report.cases, passed)), "passed") +
                     tile(std::to_string(bad), "failed", bad > 0 ? "bad" : "");
-  for (const auto& [figure, meaning] : headlines(report)) out += tile(figure, meaning);
+  for (const auto& [figure, meaning] : cost_headlines(report)) out += tile(figure, meaning);
   return "<ul class=\"tiles\">\n" + out + "</ul>\n";
 }
 
@@ -62,7 +60,9 @@ std::string failure_html(const CaseResult& result, bool open) {
   for (const auto& [label, text] : explain(result)) {
     out += element("dt", label) + element("dd", text, label == kRerunLabel ? "command" : "") + '\n';
   }
-  return out + "</dl></details>\n";
+  out += "</dl>\n";
+  for (const OutputResult& output : result.outputs) out += error_map_html(output);
+  return out + "</details>\n";
 }
 
 std::string failures(const Report& report) {
@@ -93,7 +93,7 @@ std::string roofline(const Report& report) {
   std::string caption =
       "A ring places a case by the FLOPs and bytes of its formula, a dot by those that the "
       "counters saw; both use the same time. A case can pass the memory ceiling if its "
-      "output is still in L2 when it ends.";
+      "output is still in L2 when it ends. Point at a mark to see its case.";
   const std::size_t timed = std::ranges::count_if(
       report.cases, [](const CaseResult& c) { return c.cost.time || c.predicted_us; });
   if (timed > plot.cases) {
@@ -114,61 +114,6 @@ std::string against_formulas(const Report& report) {
               "algorithm and the counters count instructions, so a right kernel's FLOPs can "
               "differ. An outlined dot is outside what the spec allows. Counts of zero are in the "
               "table only."));
-}
-
-std::string_view style_of(Tone tone) {
-  constexpr std::array kStyles{"", "good", "warn", "bad", "faint", ""};
-  return kStyles.at(static_cast<std::size_t>(tone));
-}
-
-std::string cell_html(const Table::Column& column, const Table::Cell& cell) {
-  if (column.title == "why") return element("td", cell.text, "why");
-  if (cell.text.empty()) return element("td", "–", column.numeric ? "numeric faint" : "faint");
-  const std::string value = cell.value ? fmt::format(R"( data-value="{}")", *cell.value) : "";
-  return fmt::format(R"(<td class="{}"{}>{}</td>)",
-                     join({column.numeric ? "numeric" : "", std::string(style_of(cell.tone))}, " "),
-                     value, markup(printable(cell.text)));
-}
-
-std::string row_html(const Report& report, const Table& table, const std::string& op,
-                     const Table::Row& row) {
-  const bool flagged = std::ranges::any_of(row.cells, [](const Table::Cell& cell) {
-    return cell.tone == Tone::bad || cell.tone == Tone::warn;
-  });
-  std::string out = flagged ? "<tr data-flagged" : "<tr";
-  if (const CaseResult* result = row.result) {
-    const std::string call = result->call ? cases::describe(*result->call) : "";
-    out += fmt::format(R"( data-case="{}" title="{}")", result - report.cases.data(),
-                       markup(join({call, result->path}, "\npath: ")));
-  }
-  out += '>' + (op.empty() ? "" : element("td", printable(op)));
-  for (std::size_t i = 0; i < row.cells.size(); ++i) {
-    out += cell_html(table.columns[i], row.cells[i]);
-  }
-  return out + "</tr>\n";
-}
-
-std::string table_html(const Report& report, const Table& table) {
-  if (table.columns.empty()) return "";
-  std::string out =
-      "<div class=\"controls\" hidden>\n"
-      "<input id=\"filter\" type=\"search\" aria-label=\"Filter\" "
-      "placeholder=\"Filter by op, label, dtype or verdict\">\n"
-      "<label><input id=\"flagged\" type=\"checkbox\"> Only those with findings</label>\n"
-      "<output id=\"shown\"></output>\n</div>\n"
-      "<div class=\"scroll\"><table id=\"cases\">\n<thead><tr>";
-  std::vector<Table::Column> columns = table.columns;
-  if (!table.groups.front().name.empty()) columns.insert(columns.begin(), {"op"});
-  for (const Table::Column& column : columns) {
-    out += fmt::format(R"(<th scope="col"{}><button type="button">{} {}</button></th>)",
-                       column.numeric ? R"( class="numeric")" : "", column.title,
-                       element("small", column.unit));
-  }
-  out += "</tr></thead>\n<tbody>\n";
-  for (const Table::Group& group : table.groups) {
-    for (const Table::Row& row : group.rows) out += row_html(report, table, group.name, row);
-  }
-  return out + "</tbody></table></div>\n";
 }
 
 std::string generated(const Table& table) {
@@ -208,8 +153,10 @@ std::string render_html(const Report& report) {
       header(report) + section("Failures", failures(report)) +
       section("Findings", findings(report)) + section("Roofline", roofline(report)) +
       section("Predicted against measured", against_formulas(report)) +
-      section(report.command == "gate" ? "Ops" : "Cases", table_html(report, table)) +
-      section("Generated cases", generated(table));
+      section(report.command == "gate" ? "Ops" : "Cases", main_table_html(report, table)) +
+      section("Launches", folded_groups_html(launch_table(report, Medium::page))) +
+      section("Generated cases", generated(table)) +
+      section("Time by phase", table_html(phase_table(report)));
   return fmt::format(kPage, markup(report.command + " " + summary(report)), asset("page.css"),
                      asset("plot.css"), body, asset("page.js"));
 }
