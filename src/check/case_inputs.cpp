@@ -100,7 +100,7 @@ Problem draw_forward(const Candidate& candidate, const cases::Case& item, Proble
       through_input_function(candidate.forward, own, inputs::draw_inputs(op, own, device));
   for_shared_inputs(backward, forward,
                     [&](std::size_t i, at::Tensor& ours, const at::Tensor& theirs) {
-                      if (item.values.empty() && !backward.binding.domains.at(i)) ours = theirs;
+                      if (!item.is_literal(i) && !backward.binding.domains.at(i)) ours = theirs;
                     });
   return forward;
 }
@@ -135,7 +135,7 @@ CaseInputs make_inputs(const Machine& machine, const Candidate& candidate, const
                    .binding = binding,
                    .inputs = inputs::draw_inputs(op, item, device),
                    .any_values = candidate.input_function == nullptr &&
-                                 candidate.forward.op == nullptr && op.check.values.empty()}};
+                                 candidate.forward.op == nullptr && !inputs::has_domain(op, item)}};
   Problem& problem = made.problem;
   if (candidate.forward.op != nullptr)
     made.forward = draw_forward(candidate, item, problem, device);

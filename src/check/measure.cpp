@@ -3,8 +3,6 @@
 #include <ATen/ops/_unique.h>
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/errors.hpp"
 #include "check/case_inputs.hpp"
 #include "cost/assess.hpp"
@@ -82,14 +80,12 @@ Baseline baseline_for(const Machine& machine, const Candidate& candidate, const 
 cost::Expected expected_cost_of(const Problem& problem) {
   const spec::OpSpec& op = *problem.op;
   const spec::Binding& binding = problem.binding;
-  const std::vector<ops::IndexInput> indices = ops::describe(op, binding).indices;
+  const auto domains = ops::describe(op, binding).domains;
   std::vector<cost::Input> inputs;
   for (std::size_t i = 0; i < problem.inputs.size(); ++i) {
     inputs.push_back({binding.call.inputs[i], binding.written[i]});
-    const auto& domain = binding.domains[i];
-    const bool holds_indices = (domain && domain->kind == spec::ValueKind::index) ||
-                               std::ranges::count(indices, i, &ops::IndexInput::input) > 0;
-    if (holds_indices && problem.inputs[i].defined()) {
+    if (problem.inputs[i].defined() && domains.at(i) &&
+        domains[i]->kind == spec::ValueKind::index) {
       inputs.back().distinct_indices =
           std::get<0>(at::_unique(problem.inputs[i].flatten())).numel();
     }

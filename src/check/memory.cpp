@@ -6,6 +6,7 @@
 #include "gpu/device.hpp"
 #include "harness/free_memory.hpp"
 #include "harness/layout.hpp"
+#include "judge/expected.hpp"
 
 namespace poolcheck::check {
 namespace {
@@ -17,8 +18,6 @@ struct Sizes {
   double stored = 0;   ///< The bytes of every tensor, gaps and offsets included.
   double written = 0;  ///< The bytes of the inputs that are kept as results too.
   double redrawn = 0;  ///< The bytes of inputs that are drawn contiguous, then laid out.
-  double elements = 0;
-  double output_elements = 0;
 };
 
 Sizes sizes_of(const spec::Binding& binding) {
@@ -28,25 +27,21 @@ Sizes sizes_of(const spec::Binding& binding) {
     if (!input.present) continue;
     sizes.stored += static_cast<double>(harness::span_bytes(input)) +
                     static_cast<double>(input.storage_offset) * info(input.dtype).bytes;
-    sizes.elements += static_cast<double>(element_count(input.shape));
     if (binding.written[i]) sizes.written += static_cast<double>(harness::span_bytes(input));
     if (!input.strides.empty()) sizes.redrawn += static_cast<double>(byte_count(input));
   }
   for (const TensorDesc& output : binding.outputs) {
-    if (!output.present) continue;
     sizes.stored += static_cast<double>(byte_count(output));
-    sizes.output_elements += static_cast<double>(element_count(output.shape));
   }
-  sizes.elements += sizes.output_elements;
   return sizes;
 }
 
-/// The reference holds float64 copies, answers and bounds. It works through a large case in slices,
-/// and finds out for itself whether an op that has no independent axis fits.
-double reference_bytes(const Sizes& sizes) {
-  constexpr double kBytesAnElement = 100;
-  constexpr double kSliceBytes = 3e9;
-  return std::min(kBytesAnElement * sizes.elements, kSliceBytes + 6 * sizes.output_elements);
+double reference_bytes(const Machine& machine, const Candidate& candidate,
+                       const spec::Binding& binding) {
+  // Autograd and the tests of a random op need about what a function of the user's would.
+  const ref::Reference stand_in(*candidate.op, ref::Function());
+  return judge::working_bytes(candidate.reference ? *candidate.reference : stand_in, *candidate.op,
+                              binding, machine.why_no_baseline.empty());
 }
 
 double free_gpu_bytes(const Machine& machine, double needed) {
@@ -60,15 +55,17 @@ double free_gpu_bytes(const Machine& machine, double needed) {
 
 void require_room_for(const Machine& machine, const Candidate& candidate,
                       const spec::Binding& binding) {
+  if (is_small(binding)) return;
   const Sizes sizes = sizes_of(binding);
   const bool python = candidate.python != nullptr;
   const bool returns_outputs = python || candidate.kernel.kind == KernelKind::torch;
   // A backward pass has a gradient for each tensor.
-  const double stored = (sizes.stored + sizes.written) * (candidate.backward ? 2 : 1);
+  const double copies = candidate.backward ? 2 : 1;
+  const double stored = copies * (sizes.stored + sizes.written);
   double host = python ? stored : 0;
   double device = 0;
   (machine.why_no_baseline.empty() ? device : host) +=
-      stored + std::max(sizes.redrawn, reference_bytes(sizes));
+      stored + std::max(sizes.redrawn, copies * reference_bytes(machine, candidate, binding));
   (machine.target.gpu ? device : host) += stored * (returns_outputs ? 3 : 1);
   if (host > kSmallBytes) harness::require_room(host, harness::available_host_bytes(), "host");
   if (device > kSmallBytes) harness::require_room(device, free_gpu_bytes(machine, device), "GPU");

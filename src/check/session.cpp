@@ -157,7 +157,10 @@ protocol::WrittenOut Session::serve(const protocol::WriteOut& request) {
 
 protocol::Findings Session::serve(const protocol::CheckReference& request) {
   const spec::OpSpec& op = find_op(request.op);
-  return {author::check_against_reference(op)};
+  if (op.check.reference.empty()) return {author::check_against_reference(op)};
+  release();
+  candidate_.reset();
+  return {author::check_against_reference(op, *loader_.value().load_reference(op))};
 }
 
 protocol::Draft Session::serve(const protocol::DraftSpec& request) {

@@ -84,5 +84,45 @@ TEST_CASE("a detour through scratch is over, and work on another stream or threa
   }
 }
 
+Json run_on_gpu(const std::string& op, int status) {
+  return cases_of_run(
+             {test_kernel("on_gpu.yaml"), "--op", op, "--cases", "declared", "--no-shrink"}, "cuda",
+             status)
+      .at(0);
+}
+
+TEST_CASE("a product that the environment turns into TF32 does not pass as float32", "[gpu]") {
+  require_gpu();
+  CHECK(run_on_gpu("matmul", 0).at("precision") == "float32");
+  const Variable allowed("TORCH_ALLOW_TF32_CUBLAS_OVERRIDE", "1");
+  CHECK(run_on_gpu("matmul", 1).at("precision") == "tf32");
+}
+
+TEST_CASE("a kernel with atomics is measured, and each measured call is judged", "[gpu]") {
+  require_gpu();
+  const Json row = run_on_gpu("atomics", 0);
+  CHECK(number(row, "/measured/time_us") > 0);
+  CHECK(number(row, "/baseline_us") > 0);
+  CHECK(run_on_gpu("wrong_when_timed", 1).at("code") == "wrong-when-timed");
+}
+
+TEST_CASE("a written input counts as read and as written", "[gpu]") {
+  require_gpu();
+  const Json row = run_on_gpu("state", 0);
+  CHECK(number(row, "/measured/written_bytes") == 4 << 24);
+  CHECK(row.at("bytes_verdict") == "match");
+}
+
+TEST_CASE("--backward counts the backward pass alone", "[gpu]") {
+  require_gpu();
+  const Json row = cases_of_run({test_kernel("gradients.yaml"), "--op", "softmax", "--cases",
+                                 "declared", "--backward"},
+                                "cuda", 0)
+                       .at(0);
+  CHECK_THAT(dump(row.at("measured")),
+             ContainsSubstring("backward") && !ContainsSubstring("forward"));
+  CHECK(number(row, "/baseline_us") > 0);
+}
+
 }  // namespace
 }  // namespace poolcheck::test

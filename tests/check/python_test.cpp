@@ -8,12 +8,6 @@
 namespace poolcheck::test {
 namespace {
 
-std::map<std::string, Json> by_op(const Json& cases) {
-  std::map<std::string, Json> rows;
-  for (const Json& row : cases) rows[row.at("op")].push_back(row);
-  return rows;
-}
-
 TEST_CASE("one adapter serves several ops") {
   const auto ops =
       by_op(cases_of_run({source_dir() / "specs", "--op", "M??imumFwdOp", "--kernel",

@@ -1,6 +1,7 @@
 // Each guard, tripped by a kernel that copies its input and does one thing wrong. The kernels move
 // their data with Memory::copy, so the same ones serve on the host and on a GPU.
 
+#include <bit>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <cfenv>
@@ -46,41 +47,69 @@ struct Bench {
   std::vector<std::int32_t> source = std::vector<std::int32_t>(2 * kCount);
   std::vector<std::int32_t> result = std::vector<std::int32_t>(kCount);
 
+  std::vector<std::int32_t> state = std::vector<std::int32_t>(2 * kCount);
+  int changes = 0;  ///< How often the results were replaced by those of a later call.
+
+  struct Options {
+    std::int64_t stride = 1;
+    bool written = false;
+    bool in_place = false;
+    bool deterministic = true;
+    bool derive_decoy = true;
+  };
+
+  protocol::Check request(const Options& options) {
+    const auto address = [](auto& values) {
+      return std::bit_cast<protocol::Address>(values.data());
+    };
+    protocol::Buffer input{.source = address(source), .written = options.written};
+    if (options.written) input.result = address(state);
+    return {.call = {"Copy", {{"x", Dtype::int32, {kCount}, {options.stride}}}},
+            .outputs = {{"y", Dtype::int32, {kCount}}},
+            .buffers = {input, options.in_place ? protocol::Buffer{.alias_of = 0}
+                                                : protocol::Buffer{.result = address(result)}},
+            .upload = workspace.memory->device().device_type != kDLCPU,
+            .derive_decoy = options.derive_decoy,
+            .deterministic = options.deterministic};
+  }
+
   /// "pass", or the fault's code and reason, after the checked calls and four measured ones.
-  std::string verdict(const std::function<void(const Copier&)>& body, std::int64_t stride = 1,
-                      bool mutated = false) try {
+  std::string verdict(const std::function<void(const Copier&)>& body, const Options& options) try {
     std::iota(source.begin(), source.end(), 1);
+    changes = 0;
     const Kernel kernel{[&, calls = 0](const pc_call* call) mutable {
       body({*workspace.memory, call, calls++});
       return PC_OK;
     }};
-    Trial trial(workspace, kernel,
-                {.call = {"Copy", {{"x", Dtype::int32, {kCount}, {stride}}}},
-                 .outputs = {{"y", Dtype::int32, {kCount}}},
-                 .mutated = {mutated},
-                 .sources = {source.data()},
-                 .results = {result.data()},
-                 .upload = workspace.memory->device().device_type != kDLCPU});
+    Trial trial(workspace, kernel, request(options));
     trial.check();
+    for (protocol::Repeated repeated{.more = true}; repeated.more;) {
+      repeated = trial.repeat();
+      if (!repeated.difference.empty()) return "differs: " + repeated.difference;
+      changes += repeated.changed ? 1 : 0;
+    }
     const gpu::Work work = trial.work(/*vary=*/true);
     for (int call = 0; call < 4; ++call) {
       work.prepare();
       work.call();
+      changes += trial.end_measuring() ? 1 : 0;
     }
-    trial.settle();
     return "pass";
   } catch (const Fault& fault) {
-    return fault.code() + ": " + fault.what();
+    return std::string(to_string(fault.code())) + ": " + fault.what();
+  }
+
+  std::string verdict(const std::function<void(const Copier&)>& body, std::int64_t stride = 1) {
+    return verdict(body, Options{.stride = stride});
   }
 
   /// The verdict on a kernel that makes a right copy and then does `more`.
-  std::string after_copy(const std::function<void(const Copier&)>& more, std::int64_t stride = 1,
-                         bool mutated = false) {
+  std::string after_copy(const std::function<void(const Copier&)>& more, std::int64_t stride = 1) {
     const auto body = [&](const Copier& k) {
       k.copy_all();
       more(k);
     };
-    return verdict(body, stride, mutated);
+    return verdict(body, stride);
   }
 };
 
@@ -92,7 +121,6 @@ void check_right_kernels(Bench& bench) {
   CHECK(bench.after_copy([](auto& k) { k.put(k.scratch(), k.number); }) == "pass");
   // Each poison is a value like any other when the kernel writes it.
   CHECK(bench.after_copy([](auto& k) { k.put(k.output, -1); }) == "pass");
-  CHECK(bench.after_copy([](auto& k) { k.put(k.input, 0); }, 1, /*mutated=*/true) == "pass");
 }
 
 void check_writes(Bench& bench) {
@@ -128,7 +156,7 @@ void check_reads(Bench& bench) {
 
 void check_memory_between_calls(Bench& bench) {
   CHECK_THAT(bench.after_copy([](auto& k) { k.put(k.output + 9, k.number); }),
-             StartsWith("nondeterministic"));
+             StartsWith("differs: the same inputs gave other bits on a repeat: 1 of 100"));
   const std::int32_t* first_input = nullptr;
   const auto keeps_pointer = [&](const Copier& k) {
     if (k.number == 0) first_input = k.input;
@@ -150,12 +178,67 @@ void check_memory_between_calls(Bench& bench) {
   CHECK(bench.result.front() != bench.source.front());
 }
 
+void check_written_inputs(Bench& bench) {
+  // Each call must start from the same state, or the sum would grow.
+  const auto accumulates = [](const Copier& k) {
+    k.copy_all();
+    std::int32_t first = 0;
+    k.move(&first, k.input);
+    k.put(k.input, first + 10);
+  };
+  CHECK(bench.verdict(accumulates, {.stride = 2, .written = true}) == "pass");
+  CHECK(bench.state[0] == 11);
+  CHECK(bench.state[2] == 3);
+
+  const auto counts_calls = [](const Copier& k) {
+    k.copy_all();
+    k.put(k.input + 6, k.number);
+  };
+  CHECK(bench.verdict(counts_calls, {.stride = 2, .written = true}) ==
+        "differs: the same inputs gave other bits on a repeat: 1 of 100 elements of `x`, the first "
+        "at [3]");
+
+  const auto through_output = [](const Copier& k) {
+    k.put(k.output + 1, k.output == k.input ? 7 : 0);
+  };
+  CHECK(bench.verdict(through_output, {.written = true, .in_place = true}) == "pass");
+  CHECK(bench.state[1] == 7);
+}
+
+void check_free_repeats(Bench& bench) {
+  const auto varies = [](const Copier& k) {
+    k.copy_all();
+    k.put(k.output, k.number);
+  };
+  // After the decoy and the judged call come four repeats and four measured calls.
+  CHECK(bench.verdict(varies, {.deterministic = false}) == "pass");
+  CHECK(bench.changes == 8);
+  CHECK(bench.result.front() == 9);
+  CHECK_THAT(bench.verdict([](auto& k) { k.move(k.output, k.input, kCount - 1); },
+                           {.deterministic = false}),
+             StartsWith("unwritten-output"));
+}
+
+void check_domains(Bench& bench) {
+  const auto needs_order = [](const Copier& k) {
+    k.copy_all();
+    std::int32_t first = 0;
+    k.move(&first, k.input);
+    if (first != 1) k.put(k.output + kCount, 0);
+  };
+  CHECK_THAT(bench.verdict(needs_order), StartsWith("out-of-bounds-write"));
+  CHECK(bench.verdict(needs_order, {.derive_decoy = false}) == "pass");
+}
+
 void check_guards(std::unique_ptr<Memory> memory) {
   Bench bench{{std::move(memory)}};
   check_right_kernels(bench);
   check_writes(bench);
   check_reads(bench);
   check_memory_between_calls(bench);
+  check_written_inputs(bench);
+  check_free_repeats(bench);
+  check_domains(bench);
 }
 
 TEST_CASE("each guard names its fault on the host") { check_guards(cpu_memory()); }
@@ -186,17 +269,9 @@ TEST_CASE("a view's span takes in its gaps, and not its repeats") {
   const TensorDesc expanded{"x", Dtype::float16, {5, 3}, {0, 1}};
   CHECK(span_bytes(expanded) == 6);
   CHECK(is_gapless(expanded));
+  CHECK(index_at(rows, 6) == Shape{1, 2});
   CHECK(span_of({"x", Dtype::float16, {0, 3}}) == 0);
   CHECK_THROWS_AS(span_of({"x", Dtype::float16, {2}, {-1}}), UsageError);
-}
-
-TEST_CASE("outputs take the first input's memory format") {
-  const auto strides_for = [](const Shape& strides) {
-    const Call call{"Pool", {{"x", Dtype::float16, {2, 3, 4, 4}, strides}}};
-    return strides_of(lay_out_outputs(call, {{"y", Dtype::float16, {2, 3, 2, 2}}}).front());
-  };
-  CHECK(strides_for({48, 1, 12, 3}) == Shape{12, 1, 6, 3});
-  CHECK(strides_for({48, 16, 1, 4}) == Shape{12, 4, 2, 1});
 }
 
 TEST_CASE("free memory is the least that the machine and any control group above allow") {

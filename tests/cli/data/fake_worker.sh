@@ -15,6 +15,8 @@ result() {
 on_start() { started cuda Staged; }
 on_load() { reply '{}'; }
 on_run() { result pass; }
+on_warm_up() { reply '{}'; }
+on_sample() { reply '{"samples":[],"code":null,"reason":""}'; }
 . "$here/stage"
 
 echo $$ >>"$here/pids"
@@ -24,6 +26,8 @@ while read -r request <&3; do
     start) field device; device=$value; on_start ;;
     load) on_load ;;
     run) field label; label=$value; on_run ;;
+    warm_up) field label; label=$value; on_warm_up ;;
+    sample) field label; label=$value; on_sample ;;
     *) reply '{"error":"not staged","status":1}' ;;
   esac
 done
