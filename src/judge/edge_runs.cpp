@@ -33,7 +33,7 @@ class PushedRun final : public Interceptor {
  private:
   c10::Stack carry_out(const Step& step) override {
     const StepRecord& record = recording_.steps.at(next_++);
-    if (record.edges.empty()) return call_skipping_zeros(step, step.arguments);
+    if (record.edges.empty()) return call_skipping_zeros(step, record, step.arguments);
     if (record.ranking) return ranked(step, record);
     const c10::Stack pushed = step.with([&](const at::Tensor& x, std::size_t place) {
       const Edge& edge = record.edges[place];
@@ -111,14 +111,14 @@ class NanSpreadingRun final : public Interceptor {
 
 class RangeRun final : public Interceptor {
  public:
-  RangeRun(const Formats& formats, Precision level, int scores)
-      : formats_(formats), level_(level), scores_(scores) {}
+  RangeRun(const Formats& formats, Precision level, const Recording& recording) : formats_(formats), level_(level), recording_(recording), scores_(recording.products_before_exponential) {}
 
  private:
   c10::Stack carry_out(const Step& step) override {
-    const StepKind kind = settled_kind(step);
+    const StepRecord& record = recording_.steps.at(next_++);
+    const StepKind kind = record.kind;
     if (kind == StepKind::move || kind == StepKind::mask) return step.call(step.arguments);
-    const double limit = is_narrow(step, kind) ? formats_.narrow.max : formats_.wide.max;
+    const double limit = is_narrow(step, record) ? formats_.narrow.max : formats_.wide.max;
     const bool makes_scores = kind == StepKind::product && scores_-- > 0;
     c10::Stack returned = step.call(step.arguments);
     for (const at::Tensor& result : data_of(returned)) {
@@ -137,21 +137,18 @@ class RangeRun final : public Interceptor {
     return returned;
   }
 
-  /// Squares and sums, and all that is made from ones too large, stay in float32 at every level.
-  [[nodiscard]] bool is_narrow(const Step& step, StepKind kind) const {
-    if (level_ < Precision::native || step.is_inside_fused_op || kind == StepKind::sum ||
-        step.kind == StepKind::power)
-      return false;
-    const Tensors operands = step.operands();
-    if (kind == StepKind::multiply && operands.size() == 2 && operands[0].is_alias_of(operands[1]))
-      return false;
-    return std::ranges::none_of(operands, [&](const at::Tensor& operand) {
+  /// What is made from a value past the narrow format's range stays in float32 too.
+  [[nodiscard]] bool is_narrow(const Step& step, const StepRecord& record) const {
+    if (level_ < Precision::native || record.stays_in_range) return false;
+    return std::ranges::none_of(step.operands(), [&](const at::Tensor& operand) {
       return finite_part(operand).abs_().gt(formats_.narrow.max).any().item<bool>();
     });
   }
 
   const Formats& formats_;
   Precision level_;
+  const Recording& recording_;
+  std::size_t next_ = 0;
   int scores_;  ///< How many of the products to come make scores.
 };
 
@@ -174,7 +171,7 @@ Tensors run_spreading_nan(const Rerun& rerun) { return NanSpreadingRun().run(rer
 
 Tensors run_within_range(const Rerun& rerun, const Formats& formats, Precision level,
                          const Recording& recording) {
-  return RangeRun(formats, level, recording.products_before_exponential).run(rerun);
+  return RangeRun(formats, level, recording).run(rerun);
 }
 
 }  // namespace poolcheck::judge

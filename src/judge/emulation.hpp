@@ -37,8 +37,12 @@ struct Ranking {
 /// What the exact run showed of one step.
 struct StepRecord {
   ops::StepKind kind = ops::StepKind::unknown;
+  bool skips_zeros = false;  ///< It multiplies, and some operand is not finite.
   bool fits_wide = false;  ///< Every element of the result is exact in that format.
   bool fits_narrow = false;
+  /// A square or a sum, or one that is only scaled or shifted: no right kernel lets these leave
+  /// float16's range. Nor does it let the products inside a fused op.
+  bool stays_in_range = false;
   std::vector<int> operand_digits;  ///< For a product: of each argument, at most.
   Tensors sum_scales;               ///< For each result of a sum: what its error is relative to.
   Tensors sum_terms;                ///< How many terms it has. It broadcasts against the result.
@@ -88,7 +92,7 @@ Tensors run_within_range(const Rerun& rerun, const Formats& formats, Precision l
 /// The step's kind once its arguments and results are known: a cast may be a move or a jump.
 ops::StepKind settled_kind(const Step& step);
 
-/// Carries a step out with 0 times an infinity or NaN taken as 0.
-c10::Stack call_skipping_zeros(const Step& step, const c10::Stack& arguments);
+/// Carries a step out, with 0 times an infinity or NaN taken as 0.
+c10::Stack call_skipping_zeros(const Step& step, const StepRecord& record, const c10::Stack& arguments);
 
 }  // namespace poolcheck::judge

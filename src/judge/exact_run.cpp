@@ -49,7 +49,11 @@ class ExactRun final : public Interceptor {
     if (record.kind == StepKind::exponential)
       recording.products_before_exponential = recording.products;
     note_edges(step, record);
-    c10::Stack returned = call_skipping_zeros(step, step.arguments);
+    if (step.kind == StepKind::multiply || record.kind == StepKind::product) {
+      const Tensors operands = step.operands();
+      record.skips_zeros = operands.size() > 1 && std::ranges::any_of(operands, has_non_finite);
+    }
+    c10::Stack returned = call_skipping_zeros(step, record, step.arguments);
 
     const Tensors results = data_of(returned);
     for (std::size_t i = 0; i < spreads.size(); ++i) {
@@ -57,13 +61,23 @@ class ExactRun final : public Interceptor {
       const at::Tensor equal_terms = size.square()
                                          .gt(spreads[i] * (0.9 * record.sum_terms[i]))
                                          .logical_and_(record.sum_terms[i].gt(16));
-      record.sum_scales.push_back(size.add_(spreads[i].sqrt_()));
+      record.sum_scales.push_back(size.add_(spreads[i].abs_().sqrt_()));
       size.copy_(at::where(equal_terms, size * kEqualTermsFactor, size));
     }
     if (record.kind == StepKind::ranking) note_ranking(step, results.back(), record);
     if (!results.empty() && is_float64(results.front())) note_result(results.front(), record);
+    record.stays_in_range = stays_in_range(step, record.kind);
+    if (record.stays_in_range && record.kind != StepKind::product) latest_statistic_ = results.front();
     recording.steps.push_back(std::move(record));
     return returned;
+  }
+
+  [[nodiscard]] bool stays_in_range(const Step& step, StepKind kind) const {
+    if (kind == StepKind::sum || (kind == StepKind::product && step.is_inside_fused_op)) return true;
+    const Tensors operands = step.operands();
+    if (kind == StepKind::multiply && (step.kind == StepKind::power || (operands.size() == 2 && operands[0].is_alias_of(operands[1])))) return true;
+    const bool scales = kind == StepKind::arithmetic || kind == StepKind::divide || kind == StepKind::multiply;
+    return scales && !operands.empty() && latest_statistic_.defined() && operands.front().is_alias_of(latest_statistic_) && (operands.size() == 1 || operands.back().dim() == 0);
   }
 
   /// Gives the sum of the squared terms of each result.
@@ -105,7 +119,7 @@ class ExactRun final : public Interceptor {
     if (kind != StepKind::kink && kind != StepKind::jump && kind != StepKind::equality &&
         kind != StepKind::gate && kind != StepKind::ranking)
       return;
-    has_edges_ |= kind != StepKind::kink && kind != StepKind::equality;
+    has_edges_ |= kind != StepKind::kink && kind != StepKind::equality && !step.operands().empty();
     record.edges.resize(step.arguments.size());
     static_cast<void>(step.with([&](const at::Tensor& x, std::size_t place) {
       if (kind != StepKind::gate || place == 1) record.edges[place].exact = x.tensor_data().clone();
@@ -143,6 +157,7 @@ class ExactRun final : public Interceptor {
 
   const Formats& formats_;
   bool has_edges_ = false;
+  at::Tensor latest_statistic_;
 };
 
 }  // namespace
@@ -185,12 +200,9 @@ StepKind settled_kind(const Step& step) {
   }
 }
 
-c10::Stack call_skipping_zeros(const Step& step, const c10::Stack& arguments) {
-  const bool multiplies = step.kind == StepKind::multiply || step.kind == StepKind::product;
+c10::Stack call_skipping_zeros(const Step& step, const StepRecord& record, const c10::Stack& arguments) {
+  if (!record.skips_zeros) return step.call(arguments);
   const Step given{step.op, step.kind, arguments, step.is_inside_fused_op};
-  const Tensors operands = given.operands();
-  if (!multiplies || operands.size() < 2 || std::ranges::none_of(operands, has_non_finite))
-    return step.call(arguments);
 
   Tensors finite;
   Tensors spoiled;

@@ -59,7 +59,7 @@ class NoisyRun final : public Interceptor {
     if (record.kind == StepKind::unknown) return unknown_step(step);
 
     c10::Stack returned = record.edges.empty()
-                              ? call_skipping_zeros(step, arguments_for(step, record))
+                              ? call_skipping_zeros(step, record, arguments_for(step, record))
                               : step_at_edge(step, record);
     const Tensors results = data_of(returned);
     for (std::size_t i = 0; i < results.size(); ++i) {
@@ -70,7 +70,7 @@ class NoisyRun final : public Interceptor {
         results[i].add_(errors_.noise(results[i]), kFunctionError * roundoff_);
       }
       if (!record.fits_wide) add_relative_error(results[i], size_of_error(record.kind));
-      if (!record.fits_narrow) narrow(step, results[i]);
+      if (!record.fits_narrow) narrow(results[i], step.is_inside_fused_op && record.stays_in_range);
     }
     return returned;
   }
@@ -86,11 +86,10 @@ class NoisyRun final : public Interceptor {
     values.mul_(errors_.factors(values, size * roundoff_));
   }
 
-  void narrow(const Step& step, const at::Tensor& values) {
+  void narrow(const at::Tensor& values, bool keeps_range = false) {
     if (level_ < Precision::native) return;
     FloatFormat format = formats_.narrow;
-    // Even a kernel that rounds each step keeps a norm's squares within range.
-    if (step.is_inside_fused_op) format.min_exponent = formats_.wide.min_exponent;
+    if (keeps_range) format.min_exponent = formats_.wide.min_exponent;
     errors_.round(values, format);
   }
 
@@ -205,7 +204,7 @@ class NoisyRun final : public Interceptor {
       if (step.writes(place) || x.unsafeGetTensorImpl()->is_wrapped_number()) return x;
       return altered(x, [&](const at::Tensor& data) {
         add_relative_error(data, size);
-        narrow(step, data);
+        narrow(data);
       });
     }));
     for (const at::Tensor& result : data_of(returned)) {
@@ -219,7 +218,7 @@ class NoisyRun final : public Interceptor {
       }
       values.addcmul_(result.is_complex() ? scale.unsqueeze(-1) : scale, errors_.noise(values),
                       (size + 1) * roundoff_);
-      narrow(step, values);
+      narrow(values);
     }
     return returned;
   }

@@ -358,4 +358,6 @@ Decomposition find_decomposition(std::string_view name) {
 
 bool is_loss(std::string_view name) { return name == "cross_entropy_loss"; }
 
+bool loops_over_list(std::string_view name) { return name.starts_with("_foreach_"); }
+
 }  // namespace poolcheck::ref

@@ -51,4 +51,7 @@ Decomposition find_decomposition(std::string_view name);
 /// Whether the steps inside this composite op are those of a loss.
 bool is_loss(std::string_view name);
 
+/// Whether the op does to each tensor of a list what another op does to one.
+bool loops_over_list(std::string_view name);
+
 }  // namespace poolcheck::ref

@@ -31,6 +31,11 @@ Gemm: &gemm
 GemmTf32:
   <<: *gemm
   check: {<<: *aten, precision: tf32}
+  signature:
+    <<: *gemm-signature
+    inputs:
+      input: {dtype: float32, shape: "[M, K]"}
+      mat2: {dtype: float32, shape: "[K, N]"}
   workloads:
     - {label: deep, input_shape: [24, 2048], mat2_shape: [2048, 24], dtypes: [float32]}
     - {label: square, input_shape: [64, 128], mat2_shape: [128, 64], dtypes: [float32]}
