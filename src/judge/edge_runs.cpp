@@ -111,7 +111,11 @@ class NanSpreadingRun final : public Interceptor {
 
 class RangeRun final : public Interceptor {
  public:
-  RangeRun(const Formats& formats, Precision level, const Recording& recording) : formats_(formats), level_(level), recording_(recording), scores_(recording.products_before_exponential) {}
+  RangeRun(const Formats& formats, Precision level, const Recording& recording)
+      : formats_(formats),
+        level_(level),
+        recording_(recording),
+        scores_(recording.products_before_exponential) {}
 
  private:
   c10::Stack carry_out(const Step& step) override {

@@ -38,7 +38,7 @@ struct Ranking {
 struct StepRecord {
   ops::StepKind kind = ops::StepKind::unknown;
   bool skips_zeros = false;  ///< It multiplies, and some operand is not finite.
-  bool fits_wide = false;  ///< Every element of the result is exact in that format.
+  bool fits_wide = false;    ///< Every element of the result is exact in that format.
   bool fits_narrow = false;
   /// A square or a sum, or one that is only scaled or shifted: no right kernel lets these leave
   /// float16's range. Nor does it let the products inside a fused op.
@@ -93,6 +93,7 @@ Tensors run_within_range(const Rerun& rerun, const Formats& formats, Precision l
 ops::StepKind settled_kind(const Step& step);
 
 /// Carries a step out, with 0 times an infinity or NaN taken as 0.
-c10::Stack call_skipping_zeros(const Step& step, const StepRecord& record, const c10::Stack& arguments);
+c10::Stack call_skipping_zeros(const Step& step, const StepRecord& record,
+                               const c10::Stack& arguments);
 
 }  // namespace poolcheck::judge

@@ -67,17 +67,25 @@ class ExactRun final : public Interceptor {
     if (record.kind == StepKind::ranking) note_ranking(step, results.back(), record);
     if (!results.empty() && is_float64(results.front())) note_result(results.front(), record);
     record.stays_in_range = stays_in_range(step, record.kind);
-    if (record.stays_in_range && record.kind != StepKind::product) latest_statistic_ = results.front();
+    if (record.stays_in_range && record.kind != StepKind::product)
+      latest_statistic_ = results.front();
     recording.steps.push_back(std::move(record));
     return returned;
   }
 
   [[nodiscard]] bool stays_in_range(const Step& step, StepKind kind) const {
-    if (kind == StepKind::sum || (kind == StepKind::product && step.is_inside_fused_op)) return true;
+    if (kind == StepKind::sum || (kind == StepKind::product && step.is_inside_fused_op))
+      return true;
     const Tensors operands = step.operands();
-    if (kind == StepKind::multiply && (step.kind == StepKind::power || (operands.size() == 2 && operands[0].is_alias_of(operands[1])))) return true;
-    const bool scales = kind == StepKind::arithmetic || kind == StepKind::divide || kind == StepKind::multiply;
-    return scales && !operands.empty() && latest_statistic_.defined() && operands.front().is_alias_of(latest_statistic_) && (operands.size() == 1 || operands.back().dim() == 0);
+    if (kind == StepKind::multiply &&
+        (step.kind == StepKind::power ||
+         (operands.size() == 2 && operands[0].is_alias_of(operands[1]))))
+      return true;
+    const bool scales =
+        kind == StepKind::arithmetic || kind == StepKind::divide || kind == StepKind::multiply;
+    return scales && !operands.empty() && latest_statistic_.defined() &&
+           operands.front().is_alias_of(latest_statistic_) &&
+           (operands.size() == 1 || operands.back().dim() == 0);
   }
 
   /// Gives the sum of the squared terms of each result.
@@ -200,7 +208,8 @@ StepKind settled_kind(const Step& step) {
   }
 }
 
-c10::Stack call_skipping_zeros(const Step& step, const StepRecord& record, const c10::Stack& arguments) {
+c10::Stack call_skipping_zeros(const Step& step, const StepRecord& record,
+                               const c10::Stack& arguments) {
   if (!record.skips_zeros) return step.call(arguments);
   const Step given{step.op, step.kind, arguments, step.is_inside_fused_op};
 

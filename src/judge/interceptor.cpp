@@ -128,7 +128,8 @@ void Interceptor::intercept(const c10::OperatorHandle& op, c10::DispatchKeySet k
   const std::string_view name = plain_name(op);
   if (decompose(op, name, *stack)) return;
   // On any device, the CPU's form of these is a loop of plain calls.
-  if (ref::loops_over_list(name)) return op.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
+  if (ref::loops_over_list(name))
+    return op.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
   if (op.hasKernelForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd) &&
       !op.hasKernelForDispatchKey(c10::DispatchKey::CPU)) {
     const bool was_in_loss = std::exchange(in_loss_, in_loss_ || ref::is_loss(name));

@@ -19,8 +19,12 @@ using Catch::Matchers::ContainsSubstring;
 /// An op of one call, from the parts of its spec.
 class OneCall {
  public:
-  OneCall(const std::string& ref_api, const std::string& signature, Tensors given, ref::Function function = {}, const std::string& check = "{}")
-      : specs_(spec::load_text("op.yaml", fmt::format("Op: {{ref_api: {}, status: implemented, signature: {}, check: {}, roofline: {{flops: 1, bytes: 1}}}}", ref_api, signature, check))),
+  OneCall(const std::string& ref_api, const std::string& signature, Tensors given,
+          ref::Function function = {}, const std::string& check = "{}")
+      : specs_(spec::load_text("op.yaml",
+                               fmt::format("Op: {{ref_api: {}, status: implemented, signature: {}, "
+                                           "check: {}, roofline: {{flops: 1, bytes: 1}}}}",
+                                           ref_api, signature, check))),
         inputs_(std::move(given)),
         reference_(function ? ref::Reference(op(), std::move(function)) : ref::Reference(op())),
         expected_(reference_, op(), bound(), inputs_) {}
@@ -34,7 +38,8 @@ class OneCall {
   [[nodiscard]] spec::Binding bound() const {
     Call call{.op = "Op"};
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      call.inputs.push_back({op().inputs.at(i).name, dtype_of(inputs_[i]), inputs_[i].sizes().vec()});
+      call.inputs.push_back(
+          {op().inputs.at(i).name, dtype_of(inputs_[i]), inputs_[i].sizes().vec()});
     }
     spec::Binding binding = spec::bind(op(), call);
     INFO(binding.reason);
@@ -48,39 +53,46 @@ class OneCall {
   Expected expected_;
 };
 
-at::Tensor wave(const Shape& shape) { return at::arange(element_count(shape), at::kFloat).sin().view(shape); }
+at::Tensor wave(const Shape& shape) {
+  return at::arange(element_count(shape), at::kFloat).sin().view(shape);
+}
 
 std::string matrices(const std::string& more = "") {
-  return R"({inputs: {input: &m {dtype: float32, shape: "[M, N]"}}, outputs: {output: *m})" + more + "}";
+  return R"({inputs: {input: &m {dtype: float32, shape: "[M, N]"}}, outputs: {output: *m})" + more +
+         "}";
 }
 
 TEST_CASE("an op whose rows depend on their place is not judged in slices") {
   const at::Tensor input = wave({1024, 1024});
-  const OneCall tril("torch.tril", matrices(", params: {diagonal: {type: int, default: -8}}"), {input});
+  const OneCall tril("torch.tril", matrices(", params: {diagonal: {type: int, default: -8}}"),
+                     {input});
   CHECK(tril.judge({input.tril(-8)}).passed());
   CHECK_FALSE(tril.judge({input.tril(-7)}).passed());
 }
 
 TEST_CASE("Python's defaults hold where ATen's differ") {
   const at::Tensor input = wave({4, 3});
-  CHECK(OneCall("torch.nn.functional.alpha_dropout", matrices(), {input}).answers()[0].equal(input));
+  CHECK(
+      OneCall("torch.nn.functional.alpha_dropout", matrices(), {input}).answers()[0].equal(input));
 
-  const OneCall bags("torch.nn.functional.embedding_bag",
-                  R"({inputs: {input: {dtype: int64, shape: "[B, L]"}, weight: {dtype: float32, shape: "[V, D]"}},
+  const OneCall bags(
+      "torch.nn.functional.embedding_bag",
+      R"({inputs: {input: {dtype: int64, shape: "[B, L]"}, weight: {dtype: float32, shape: "[V, D]"}},
                       outputs: {output: {dtype: float32, shape: "[B, D]"}}})",
-                  {at::arange(4).view({2, 2}), input});
+      {at::arange(4).view({2, 2}), input});
   CHECK(bags.judge({input.view({2, 2, 3}).mean(1)}).passed());
   CHECK_FALSE(bags.judge({input.view({2, 2, 3}).sum(1)}).passed());
 
   const OneCall poisson("torch.nn.functional.poisson_nll_loss",
-                     R"({inputs: {input: &m {dtype: float32, shape: "[M, N]"}, target: *m},
-                         outputs: {output: {dtype: float32, shape: "[]"}}})", {input, input.abs()});
+                        R"({inputs: {input: &m {dtype: float32, shape: "[M, N]"}, target: *m},
+                         outputs: {output: {dtype: float32, shape: "[]"}}})",
+                        {input, input.abs()});
   CHECK(poisson.judge({(input.exp() - input.abs() * input).mean()}).passed());
 
   const OneCall stft("torch.stft", R"({inputs: {input: {dtype: float32, shape: "[N]"}},
                                     outputs: {output: {dtype: complex64, shape: "[5, N // 2 + 1]"}},
                                     params: {n_fft: {type: int, default: 8}, return_complex: {type: bool, default: true}}})",
-                  {wave({32})});
+                     {wave({32})});
   CHECK(stft.answers()[0].sizes() == Shape{5, 17});
 }
 
@@ -88,14 +100,20 @@ TEST_CASE("an op that returns a list, a number or nothing can be a reference") {
   const at::Tensor input = wave({4, 3});
   const OneCall halves("torch.chunk", R"({inputs: {input: {dtype: float32, shape: "[4, N]"}},
                                        outputs: {top: &half {dtype: float32, shape: "[2, N]"}, bottom: *half},
-                                       params: {chunks: {type: int, default: 2}}})", {input});
+                                       params: {chunks: {type: int, default: 2}}})",
+                       {input});
   CHECK(halves.judge(input.chunk(2)).passed());
 
-  const OneCall rank("torch.ops.aten.dense_dim", R"({inputs: {input: {dtype: float32, shape: "[M, N]"}},
-                                      outputs: {output: {dtype: int64, shape: "[]"}}})", {input});
+  const OneCall rank("torch.ops.aten.dense_dim",
+                     R"({inputs: {input: {dtype: float32, shape: "[M, N]"}},
+                                      outputs: {output: {dtype: int64, shape: "[]"}}})",
+                     {input});
   CHECK(rank.answers()[0].item<std::int64_t>() == 2);
 
-  const OneCall negate("torch._foreach_neg_", R"({inputs: {input: {dtype: float32, shape: "[M, N]", mutated: true}}, outputs: {}})", {input});
+  const OneCall negate(
+      "torch._foreach_neg_",
+      R"({inputs: {input: {dtype: float32, shape: "[M, N]", mutated: true}}, outputs: {}})",
+      {input});
   CHECK(negate.judge({-wave({4, 3})}).passed());
   CHECK_FALSE(negate.judge({wave({4, 3})}).passed());
   CHECK(input.equal(wave({4, 3})));
@@ -104,16 +122,18 @@ TEST_CASE("an op that returns a list, a number or nothing can be a reference") {
 TEST_CASE("an absent output does not shift the later ones") {
   const at::Tensor input = wave({4, 3});
   const OneCall call("none", R"({inputs: {input: &m {dtype: float32, shape: "[M, N]"}},
-                              outputs: {first: {<<: *m, present: "M > 9"}, second: *m}})", {input},
-                  [](const Tensors& x, const Params&) { return Tensors{{}, x[0] * 2}; });
+                              outputs: {first: {<<: *m, present: "M > 9"}, second: *m}})",
+                     {input},
+                     [](const Tensors& x, const Params&) { return Tensors{{}, x[0] * 2}; });
   CHECK(call.judge({{}, input * 2}).passed());
   CHECK(call.judge({{}, input}).outputs[1].wrong_elements == 11);
 }
 
 TEST_CASE("a failure while bounding is an error, and not the reference refusing the call") {
-  const OneCall call("none", matrices(), {wave({4, 3})}, [calls = std::make_shared<int>()](const Tensors& x, const Params&) {
-                    return Tensors{(*calls)++ == 0 ? x[0].exp() : x[0].view({5})};
-                  });
+  const OneCall call("none", matrices(), {wave({4, 3})},
+                     [calls = std::make_shared<int>()](const Tensors& x, const Params&) {
+                       return Tensors{(*calls)++ == 0 ? x[0].exp() : x[0].view({5})};
+                     });
   try {
     static_cast<void>(call.judge({wave({4, 3})}));
     FAIL("it was judged");
@@ -154,7 +174,9 @@ TEST_CASE("non-finite inputs require only what every order of evaluation gives")
     for (const double value : values) literals.push_back({value});
     return from_literals(literals, Dtype::float32, {1, std::ssize(values)});
   };
-  const OneCall norm("torch.nn.functional.rms_norm", matrices(", params: {normalized_shape: {type: 'list[int]', default: [4]}}"), {row({1, -INFINITY, 2, 3})});
+  const OneCall norm("torch.nn.functional.rms_norm",
+                     matrices(", params: {normalized_shape: {type: 'list[int]', default: [4]}}"),
+                     {row({1, -INFINITY, 2, 3})});
   CHECK(norm.judge({row({0, NAN, 0, 0})}).passed());
   CHECK(norm.judge({row({NAN, NAN, NAN, NAN})}).passed());
   CHECK_FALSE(norm.judge({row({1, NAN, 2, 3})}).passed());
@@ -172,7 +194,8 @@ TEST_CASE("non-finite inputs require only what every order of evaluation gives")
   CHECK_FALSE(offset.judge({row({-1, -1, -1})}).passed());
 }
 
-TEST_CASE("a reference that draws random numbers is refused, not given a bound that passes anything") {
+TEST_CASE(
+    "a reference that draws random numbers is refused, not given a bound that passes anything") {
   const OneCall call("torch.nn.functional.dropout", matrices(), {wave({8, 8})});
   CHECK_THROWS_WITH(call.judge({wave({8, 8})}), ContainsSubstring("check.random"));
 }
