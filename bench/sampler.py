@@ -89,7 +89,7 @@ class Sampler:
         return self.rng.random() < odds
 
     def between(self, least: float, most: float) -> int:
-        return round(least * (most / least) ** self.rng.random())
+        return round(least * math.pow(most / least, self.rng.random()))
 
     def extent(self, usual: Sequence[int]) -> int:
         """One of the usual sizes, or a third of the time any size in their range."""

@@ -103,7 +103,7 @@ class SeparablePlanner {
   }
 
  private:
-  [[nodiscard]] std::vector<int> choices(const char* knob, std::vector<int> usual) const {
+  [[nodiscard]] std::vector<int> choices(const char* knob, const std::vector<int>& usual) const {
     const int forced = target_.knob(knob, -1);
     return forced < 0 ? usual : std::vector{forced};
   }
