@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <random>
 
 #include "base/errors.hpp"
@@ -26,22 +27,32 @@ bool same_calls(const Trace& one, const Trace& other) {
   });
 }
 
-/// The least change, other than none, of any size between two traces.
-std::optional<std::int64_t> least_change(const Trace& one, const Trace& other) {
-  std::optional<std::int64_t> least;
-  const auto compare = [&](const Shape& left, const Shape& right) {
-    for (std::size_t axis = 0; axis < left.size(); ++axis) {
-      const std::int64_t change = std::abs(left[axis] - right[axis]);
-      if (change > 0) least = std::min(change, least.value_or(change));
-    }
+/// The sizes of the outputs, and with `steps` those of each call's result too.
+Shape sizes_in(const Trace& trace, bool steps) {
+  Shape sizes;
+  const auto add = [&](const Shape& shape) {
+    sizes.insert(sizes.end(), shape.begin(), shape.end());
   };
-  for (std::size_t i = 0; i < one.outputs.size(); ++i) {
-    compare(one.outputs[i].shape, other.outputs[i].shape);
+  for (const TensorDesc& output : trace.outputs) add(output.shape);
+  for (std::size_t i = 0; steps && i < trace.steps.size(); ++i) add(trace.steps[i].results[0]);
+  return sizes;
+}
+
+/// How often the size that changes least often does so along the sweep, among those that differ
+/// at the far point.
+int fewest_changes(const std::vector<const Trace*>& sweep, const Trace& far) {
+  const bool steps = std::ranges::all_of(sweep, [&](auto* each) { return same_calls(*each, far); });
+  std::vector<Shape> sizes(sweep.size());
+  std::ranges::transform(sweep, sizes.begin(), [&](auto* each) { return sizes_in(*each, steps); });
+  const Shape last = sizes_in(far, steps);
+  int fewest = std::numeric_limits<int>::max();
+  for (std::size_t size = 0; size < last.size(); ++size) {
+    int changes = 0;
+    for (std::size_t i = 1; i < sizes.size(); ++i)
+      changes += sizes[i][size] != sizes[i - 1][size] ? 1 : 0;
+    if (last[size] != sizes[0][size]) fewest = std::min(fewest, changes);
   }
-  const std::size_t steps = same_calls(one, other) ? one.steps.size() : 0;
-  for (std::size_t i = 0; i < steps; ++i)
-    compare(one.steps[i].results[0], other.steps[i].results[0]);
-  return least;
+  return fewest;
 }
 
 }  // namespace
@@ -100,10 +111,12 @@ bool Survey::sweep(std::size_t index) {
   const std::int64_t value = start.values[index];
   const std::int64_t far = far_above(symbol, value);
   if (!add(start.with(index, far))) return false;
-  const std::int64_t steps = (far - value) / symbol.step;
-  const std::int64_t period = steps / least_change(base(), *traces_.back()).value_or(steps + 1);
-  for (std::int64_t i = 1; i <= std::min({2 * period + 2, steps, kLongestSweep}); ++i) {
+  const Trace& at_far = *traces_.back();
+  std::vector<const Trace*> sweep{&base()};
+  for (std::int64_t i = 1; i <= std::min((far - value) / symbol.step, kLongestSweep); ++i) {
     if (!add(start.with(index, value + i * symbol.step))) return false;
+    sweep.push_back(traces_.back());
+    if (i >= 2 && fewest_changes(sweep, at_far) >= 2) break;
   }
   return true;
 }

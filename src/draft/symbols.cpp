@@ -115,21 +115,27 @@ class Ties {
     return takes(point);
   }
 
-  /// The shape of the first input that has the symbol, and its axis there. Each symbol that the
-  /// problem itself names gives a key of its own.
-  std::pair<Shape, std::size_t> place_of(std::size_t index) {
-    const Problem& problem = space_.problem();
-    for (std::size_t input = 0; input < problem.inputs.size(); ++input) {
-      const auto& shape = space_.shapes[input];
+  /// The input and the axis of a symbol that stands for one axis.
+  std::pair<std::size_t, std::size_t> place_of(std::size_t index) {
+    for (std::size_t input = 0;; ++input) {
+      const auto& shape = space_.shapes.at(input);
       const auto axis = std::ranges::find(shape, symbol(index).name);
-      if (problem.inputs[input].shape || axis == shape.end()) continue;
-      return {problem.examples.front().call.inputs[input].shape, axis - shape.begin()};
+      if (axis != shape.end()) return {input, axis - shape.begin()};
     }
-    return {{}, index};
+  }
+
+  /// Equal for the same axis of inputs that hold matrices of one shape, as queries and keys do.
+  Shape peer_key(std::size_t index) {
+    if (space_.problem().inputs.front().shape) return {static_cast<std::int64_t>(index)};
+    const auto [input, axis] = place_of(index);
+    Shape key = space_.problem().examples.front().call.inputs[input].shape;
+    if (key.size() > 2) std::fill(key.begin(), key.end() - 2, 0);
+    key.push_back(static_cast<std::int64_t>(axis));
+    return key;
   }
 
   /// Splits symbols of equal value into groups that can change apart, and gives what is left.
-  /// Inputs of one shape keep one shape if they can: a kernel seldom broadcasts where they differ.
+  /// Peers stay equal if they can: the examples do not show that the kernel lets them differ.
   Group split(const Group& equal) {
     const auto take = [&](const Groups& groups) {
       const Group group = merged(groups);
@@ -137,11 +143,15 @@ class Ties {
       merge(group);
       return true;
     };
+    Groups peers = group_by(equal, [&](auto index) { return peer_key(index); });
+    // But not if that ties two axes of one input, which would keep a product of squares square.
+    take_subsets(peers, [&](const Groups& groups) {
+      const Group group = merged(groups);
+      const Groups inputs = group_by(group, [&](auto index) { return place_of(index).first; });
+      return inputs.size() == group.size() && take(groups);
+    });
     Groups rest;
-    for (const Group& peers : group_by(equal, [&](auto index) { return place_of(index); })) {
-      if (take({peers})) continue;
-      for (const std::size_t index : peers) rest.push_back({index});
-    }
+    for (const std::size_t index : merged(peers)) rest.push_back({index});
     take_subsets(rest, take);
     return merged(rest);
   }

@@ -53,6 +53,13 @@ Form product_form(const std::string& left, std::size_t left_rank, const std::str
   return form;
 }
 
+Form outer_form() {
+  return {.inputs = {{"input", {{{96}, {2048}}}}, {"vec2", {{{56}, {4096}}}}},
+          .conditions = {"input.ndim == 1 and vec2.ndim == 1"},
+          .output_shape = "input.shape + vec2.shape",
+          .flops = "output_count"};
+}
+
 Form linear_form() {
   return {.inputs = {{"input", {{{96, 200}, {2048, 4096}}}},
                      {"weight", {{{56, 200}, {1024, 4096}}}},
@@ -218,6 +225,7 @@ std::optional<Form> usual_form(const std::string& name) {
       {"addmm", product_form("mat1", 2, "mat2", 2)},
       {"addmv", product_form("mat", 2, "vec", 1)},
       {"baddbmm", product_form("batch1", 3, "batch2", 3)},
+      {"outer", outer_form()},
       {"linear", linear_form()},
       {"scaled_dot_product_attention", attention_form()},
       {"embedding", embedding_form()},

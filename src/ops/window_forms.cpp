@@ -49,9 +49,9 @@ class WindowForm {
     return std::move(form_);
   }
 
-  Form adaptive_pool() && {
+  Form adaptive_pool(bool averages) && {
     form_.params = {{"output_size", kSizes, {}, {{whole(2), whole(2)}}}};
-    require("min(sizes) > 0");
+    require(averages ? "min(sizes) > 0" : "min(input.shape[-{unbatched}:]) > 0");
     define("counts",
            "(output_size,) * {n} if isinstance(output_size, int) else tuple(output_size)");
     require("len(counts) == {n} and min(counts) >= 0");
@@ -160,7 +160,8 @@ std::optional<Form> window_form(const std::string& name) {
       return name == plain || name == plain + "_with_indices";
     };
     if (is("max_pool") || is("avg_pool")) return WindowForm(axes).pool(is("avg_pool"));
-    if (is("adaptive_avg_pool") || is("adaptive_max_pool")) return WindowForm(axes).adaptive_pool();
+    if (is("adaptive_avg_pool") || is("adaptive_max_pool"))
+      return WindowForm(axes).adaptive_pool(is("adaptive_avg_pool"));
     if (is("conv")) return WindowForm(axes).convolution();
     if (is("conv_transpose")) return WindowForm(axes).transposed_convolution();
   }

@@ -15,12 +15,14 @@ def main() -> None:
     from poolcheck.drafting import definition, function, kernelbench
     from poolcheck.drafting.problem import Json, Problem, Unreadable
     from poolcheck.drafting.tracer import Tracer
+    from poolcheck_host.faults import Fault
+    from poolcheck_host.importing import import_file
 
     def read(request: Json) -> Problem:
         path, symbol, sizes = Path(request["file"]), request["symbol"], request["sizes"]
         if path.suffix != ".py":
             return definition.read(path, request["workloads"], sizes)
-        module = function.import_file(path)
+        module = import_file(path)
         if symbol in ("", "Model") and kernelbench.is_problem(module):
             return kernelbench.read(path, module, sizes)
         return function.read(path, module, symbol)
@@ -36,6 +38,8 @@ def main() -> None:
                 reply = tracer.trace(request["call"], request["offsets"], request["real"])
         except Unreadable as error:
             reply = {"error": str(error)}
+        except Fault as fault:
+            reply = {"error": fault.reply["reason"]}
         except Exception as error:
             frames = traceback.extract_tb(error.__traceback__)
             own = [frame for frame in frames if frame.filename == request.get("file")]

@@ -1,10 +1,7 @@
 """Reads a Python function and the example inputs that its file gives."""
 
-import importlib.util
 import inspect
-import sys
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -16,16 +13,6 @@ from poolcheck.solutions import parameters_of, positional
 
 REFERENCE_NAMES = ("reference", "ref", "run")
 EXAMPLE_NAMES = ("example_inputs", "get_inputs")
-
-
-@cache
-def import_file(path: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location("poolcheck_problem", path)
-    assert spec and spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    sys.path.insert(0, str(path.parent))
-    spec.loader.exec_module(module)
-    return module
 
 
 def name_arguments(function: Callable[..., Any], values: Any) -> dict[str, Any]:

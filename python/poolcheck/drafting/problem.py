@@ -51,12 +51,6 @@ def to_literal(value: Any) -> Any:
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def from_literal(value: Any) -> Any:
-    if isinstance(value, list):
-        return tuple(from_literal(item) for item in value)
-    return float(value) if value in ("nan", "inf", "-inf", "-0.0") else value
-
-
 def call_of(arguments: Mapping[str, Any]) -> Json:
     """Tensors become the call's inputs, and all else its params."""
     inputs, params = [], {}

@@ -13,11 +13,11 @@ from poolcheck.drafting.problem import (
     Problem,
     Unreadable,
     dtype_name,
-    from_literal,
     is_literal,
     to_literal,
 )
 from poolcheck.solutions import in_our_convention
+from poolcheck_host.function import param_value
 
 # A reference that cannot run on meta tensors gets real ones, up to 1 GiB in float32.
 MOST_REAL_ELEMENTS = 1 << 28
@@ -129,7 +129,7 @@ class Tracer:
             make_input(each, seen, offsets.get(each["name"]), device)
             for each, seen in zip(call["inputs"], self.seen, strict=True)
         ]
-        params = {name: from_literal(value) for name, value in call["params"].items()}
+        params = {name: param_value(value) for name, value in call["params"].items()}
         recorder = Recorder(inputs)
         try:
             with warnings.catch_warnings(), torch.no_grad(), torch.device(device), recorder:

@@ -1,0 +1,1 @@
+poolcheck_tests(draft LINK poolcheck_draft)
