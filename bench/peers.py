@@ -144,15 +144,16 @@ def summary(sampled: list[Row], networks: list[Row], declared: list[Row]) -> str
     large = [row for row in images if row.case["predicted"]["bytes"] >= LARGE_BYTES]
     binary = [row for row in declared if row.is_binary]
     with_peers = [row for row in sampled if row.compiled]
-    lines = [
-        line("Sampled, of the floor", sampled, Row.of_floor_capped, 0.5),
-        line("Sampled, against eager", sampled, Row.against_eager, 1),
-        line("Sampled, against the faster of both peers", with_peers, Row.against_peers, 1),
-        line("Networks, of the floor", networks, Row.of_floor, 0.5),
-        line("Declared images from 4 MB, of the floor", large, Row.of_floor, DECLARED_TARGET),
-        line("Declared binary ops, of the floor", binary, Row.of_floor, DECLARED_TARGET),
-        line("Declared, against eager", declared, Row.against_eager, 1),
+    measures = [
+        ("Sampled, of the floor", sampled, Row.of_floor_capped, 0.5),
+        ("Sampled, against eager", sampled, Row.against_eager, 1),
+        ("Sampled, against the faster of both peers", with_peers, Row.against_peers, 1),
+        ("Networks, of the floor", networks, Row.of_floor, 0.5),
+        ("Declared images from 4 MB, of the floor", large, Row.of_floor, DECLARED_TARGET),
+        ("Declared binary ops, of the floor", binary, Row.of_floor, DECLARED_TARGET),
+        ("Declared, against eager", declared, Row.against_eager, 1),
     ]
+    lines = [line(title, rows, score, least) for title, rows, score, least in measures if rows]
     header = ["Measure", "Cases", "Geometric mean", "Count", "Lowest", "Lowest case"]
     return markdown_table(header, lines)
 
@@ -165,6 +166,11 @@ def profile(rows: list[Row], report: Json) -> str:
     lines = []
     for row in rows:
         measured = counted[name_of(row.case)]
+        if not (measured["opcodes"] and measured["read_bytes"]):
+            lines.append(
+                [name_of(row.case), row.case["path"], f"{row.of_floor():.0%}", *["none"] * 3]
+            )
+            continue
         instructions = sum(measured["opcodes"].values())
         lines.append(
             [
@@ -198,36 +204,44 @@ def table(rows: list[Row], calls: dict[str, str]) -> str:
     return markdown_table(header, lines)
 
 
+def slow_rows(added: list[Row], declared: list[Row]) -> list[Row]:
+    large = [row for row in declared if row.case["predicted"]["bytes"] >= LARGE_BYTES]
+    missed = [row for row in large if row.of_floor() < DECLARED_TARGET]
+    return sorted(added, key=Row.of_floor)[:PROFILED_CALLS] + missed
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
     parser.add_argument("--seed", type=int, default=SEED, help="of the sampled calls")
+    parser.add_argument("--skip", action="append", default=[], choices=["profile", "compiled"])
     arguments = parser.parse_args()
     folder = arguments.folder / f"seed-{arguments.seed}"
     folder.mkdir(parents=True, exist_ok=True)
     specs = folder / "specs"
     write_specs(specs, arguments.seed)
 
-    def timed(name: str, *selection: str | Path) -> Json:
-        return stage(folder / f"{name}.json", *selection, "--measure=time")
+    added_workloads = ("--workload=sampled-*", "--workload=network-*")
+    report = stage(folder / "sampled.json", specs, *added_workloads, "--measure=time")
+    declared_report = stage(folder / "declared.json", SPECS, "--measure=time")
+    declared = rows_of(declared_report, [])
 
-    report = timed("sampled", specs, "--workload=sampled-*", "--workload=network-*")
-    declared_report = timed("declared", SPECS)
-    added, declared = rows_of(report, []), rows_of(declared_report, [])
-    slow = sorted(added, key=Row.of_floor)[:PROFILED_CALLS] + [
-        row
-        for row in declared
-        if row.case["predicted"]["bytes"] >= LARGE_BYTES and row.of_floor() < DECLARED_TARGET
-    ]
-    labels = {f"--workload={row.case['label']}" for row in slow}
-    ops = {f"--op={row.case['op']}" for row in slow}
-    counted = stage(folder / "counted.json", specs, *sorted(ops | labels), "--measure=all")
-    peer = (specs, COMPILED, *(f"--workload={label_of(n)}" for n in range(COMPILED_CALLS)))
-    compiled = stage(
-        folder / "compiled.json", *peer, "--measure=time", first=lambda: compile_ahead(*peer)
-    )
+    profiles = []
+    if "profile" not in arguments.skip:
+        slow = slow_rows(rows_of(report, []), declared)
+        chosen = {f"--workload={row.case['label']}" for row in slow}
+        chosen |= {f"--op={row.case['op']}" for row in slow}
+        counted = stage(folder / "counted.json", specs, *sorted(chosen), "--measure=all")
+        profiles.append(profile(slow, counted))
 
-    added = sorted(rows_of(report, compiled["cases"]), key=lambda row: row.case["label"])
+    compiled = []
+    if "compiled" not in arguments.skip:
+        peer = (specs, COMPILED, *(f"--workload={label_of(n)}" for n in range(COMPILED_CALLS)))
+        compiled = stage(
+            folder / "compiled.json", *peer, "--measure=time", first=lambda: compile_ahead(*peer)
+        )["cases"]
+
+    added = sorted(rows_of(report, compiled), key=lambda row: row.case["label"])
     sampled = [row for row in added if row.case["label"].startswith("sampled-")]
     networks = [row for row in added if row.case["label"].startswith("network-")]
     calls = {
@@ -238,7 +252,7 @@ def main() -> None:
         f"{describe_device(report)}, seed {arguments.seed}",
         left_out(report, declared_report),
         summary(sampled, networks, declared),
-        profile(slow, counted),
+        *profiles,
         table(networks + sampled + declared, calls),
         sep="\n\n",
     )
