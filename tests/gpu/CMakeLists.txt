@@ -1,3 +1,3 @@
 if(CUDAToolkit_FOUND)
-  poolcheck_tests(gpu LINK poolcheck_gpu CUDA::cudart)
+  poolcheck_tests(gpu LINK poolcheck_gpu CUDA::cudart NEEDS poolcheck poolcheck-worker)
 endif()
