@@ -15,12 +15,12 @@ std::string negations(const TempDir& folder, const Words& checks,
   for (std::size_t i = 0; i < checks.size(); ++i) {
     text += fmt::format(R"(Op{}:
   ref_api: torch.neg
-  status: implemented
+  status: spec-only
   signature:
     inputs: {{input: {{dtype: float32, shape: "[N]"}}}}
     outputs: {{output: {{dtype: float32, shape: "[N]"}}}}
   workloads: [{{label: short, input_shape: [33], dtypes: [float32]}}]
-  roofline: {{flops: N, bytes: "8 * N"}}
+  roofline: {{vars: {{n: "input.shape[0]"}}, flops: n, bytes: "8 * n"}}
   check: {{{}}}
 )",
                         i, checks[i]);

@@ -1,12 +1,12 @@
 # A sum of each row, in parts that arrive in any order. Each op is named for its kernel.
 shuffled: &sum
   ref_api: none
-  status: implemented
+  status: spec-only
   signature:
     inputs: {input: {dtype: float32, shape: "[M, N]"}}
     outputs: {output: {dtype: float32, shape: "[M]"}}
   workloads: [{label: rows, input_shape: [32, 256], dtypes: [float32]}]
-  roofline: {flops: "M * N", bytes: "4 * M * N + 4 * M"}
+  roofline: {vars: {m: "input.shape[0]", n: "input.shape[1]"}, flops: "m * n", bytes: "4 * m * n + 4 * m"}
   check: &free {kernel: "atomics.py:shuffled", reference: "atomics.py:reference", deterministic: false}
 drops_a_part: {<<: *sum, check: {<<: *free, kernel: "atomics.py:drops_a_part"}}
 races_late: {<<: *sum, check: {<<: *free, kernel: "atomics.py:races_late"}}

@@ -1,14 +1,14 @@
 # Each op is named for its kernel; those that begin with `right` are right.
 right: &dropout
   ref_api: none
-  status: implemented
+  status: spec-only
   signature:
     inputs: {x: {dtype: "float32 | bfloat16 | float16", shape: "[M, N]"}}
     params: {p: {type: float, default: 0.25}, seed: {type: int, default: 7}}
     outputs: {y: {dtype: same_as(x), shape: "[M, N]"}}
     shape_rules: ["0 <= p < 1", "seed >= 0"]
   workloads: [{label: rows, x_shape: [256, 1000], dtypes: [bfloat16]}]
-  roofline: {flops: "M * N", bytes: "2 * M * N * elem_bytes"}
+  roofline: {vars: {m: "x.shape[0]", n: "x.shape[1]"}, flops: "m * n", bytes: "2 * m * n * elem_bytes"}
   check: &check
     kernel: "dropout.py:right"
     random: {kind: dropout, input: x, output: y, p: p, seed: seed}
@@ -31,6 +31,7 @@ right_with_no_seed:
 
 right_with_a_mask: &masked
   <<: *dropout
+  roofline: {vars: {n: "product(x.shape)"}, flops: n, bytes: "n * (2 * elem_bytes + 1)"}
   signature:
     inputs: {x: {dtype: "float32 | bfloat16", shape: "[M, N]"}}
     params: {p: {type: float, default: 0.25}, seed: {type: int, default: 7}}

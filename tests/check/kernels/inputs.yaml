@@ -1,7 +1,7 @@
 # Sums of segments, whose offsets come from `check.inputs`.
 right: &segments
   ref_api: none
-  status: implemented
+  status: spec-only
   signature:
     inputs:
       input: {dtype: float32, shape: "[N]"}
@@ -11,7 +11,7 @@ right: &segments
     shape_rules: ["B >= 1"]
   workloads:
     - {label: eight, input_shape: [200], offsets_shape: [9], scale_shape: [8], dtypes: [float32]}
-  roofline: {flops: N, bytes: "4 * N + 12 * B"}
+  roofline: {vars: {n: "input.shape[0]", b: "scale.shape[0]"}, flops: n, bytes: "4 * n + 12 * b + 4"}
   check: &check
     kernel: "inputs.py:right"
     reference: "inputs.py:reference"

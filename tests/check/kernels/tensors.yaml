@@ -2,7 +2,7 @@
 # with `right` are right.
 right_state: &state
   ref_api: none
-  status: implemented
+  status: spec-only
   signature:
     inputs:
       input: {dtype: float32, shape: "[N]"}
@@ -11,7 +11,7 @@ right_state: &state
   workloads:
     - {label: dense, input_shape: [256], state_shape: [256], dtypes: [float32]}
     - {label: gaps, input_shape: [33], state_shape: [33], state_strides: [3], dtypes: [float32]}
-  roofline: {flops: "2 * N", bytes: "16 * N"}
+  roofline: {vars: {n: "input.shape[0]"}, flops: "2 * n", bytes: "16 * n"}
   check: {kernel: "tensors.py:right_state", reference: "tensors.py:accumulate"}
 overwrites_state:
   <<: *state
@@ -25,6 +25,7 @@ right_workspace:
 
 right_with_no_output: &no_output
   <<: *state
+  roofline: {vars: {n: "input.shape[0]"}, flops: n, bytes: "12 * n"}
   signature:
     inputs:
       input: {dtype: float32, shape: "[N]"}
@@ -37,6 +38,7 @@ does_nothing:
 
 right_returned: &in_place
   <<: *state
+  roofline: {vars: {n: "input.shape[0]"}, flops: n, bytes: "12 * n"}
   signature:
     inputs:
       input: {dtype: float32, shape: "[N]"}
@@ -61,7 +63,7 @@ out_of_place:
 
 right_absent: &absent
   ref_api: none
-  status: implemented
+  status: spec-only
   signature:
     inputs: {input: {dtype: float32, shape: "[N]"}}
     params: {both: {type: bool, default: false}}
@@ -71,7 +73,7 @@ right_absent: &absent
   workloads:
     - {label: one, input_shape: [33], both: false, dtypes: [float32]}
     - {label: two, input_shape: [33], both: true, dtypes: [float32]}
-  roofline: {flops: N, bytes: "8 * N"}
+  roofline: {vars: {n: "input.shape[0]"}, flops: n, bytes: "(12 if both else 8) * n"}
   check: {kernel: "tensors.py:returns_none", reference: "tensors.py:negate_and_double"}
 right_left_out:
   <<: *absent
@@ -86,13 +88,13 @@ wrong_after_absent:
 # These strides are those of channels-last, and here they mean a transposed matrix.
 right_contiguous: &layout
   ref_api: torch.neg
-  status: implemented
+  status: spec-only
   signature:
     inputs: {input: {dtype: float32, shape: "[B, M, K]"}}
     outputs: {output: {dtype: float32, shape: "[B, M, K]"}}
   workloads:
     - {label: transposed, input_shape: [2, 3, 4], input_strides: [12, 1, 3], dtypes: [float32]}
-  roofline: {flops: "B * M * K", bytes: "8 * B * M * K"}
+  roofline: {vars: {b: "input.shape[0]", m: "input.shape[1]", k: "input.shape[2]"}, flops: "b * m * k", bytes: "8 * b * m * k"}
   check: {kernel: "tensors.py:expects_contiguous"}
 right_channels_last:
   <<: *layout
