@@ -43,7 +43,7 @@ class PushedRun final : public Interceptor {
       // The two sides of a comparison go opposite ways.
       if (place > 0) push.neg_();
       if (!step.writes(place)) return x + push;
-      x.tensor_data().add_(push);
+      x.variable_data().add_(push);
       return x;
     });
     return step.call(pushed);
@@ -75,7 +75,7 @@ class PushedRun final : public Interceptor {
     if (const Tensors results = data_of(returned); results.size() == 2) {
       const at::Tensor indices = results.back().reshape(record.ranking->indices.sizes());
       results.front().copy_(
-          operand.tensor_data().gather(dim, indices).reshape(results.front().sizes()));
+          operand.variable_data().gather(dim, indices).reshape(results.front().sizes()));
     }
     return returned;
   }
@@ -118,6 +118,8 @@ class RangeRun final : public Interceptor {
         scores_(recording.products_before_exponential) {}
 
  private:
+  [[nodiscard]] bool empty_softmax_is_zero() const override { return false; }
+
   c10::Stack carry_out(const Step& step) override {
     const StepRecord& record = recording_.steps.at(next_++);
     const StepKind kind = record.kind;

@@ -48,6 +48,9 @@ struct StepRecord {
   Tensors sum_terms;                ///< How many terms it has. It broadcasts against the result.
   std::vector<Edge> edges;          ///< For each argument; `exact` is undefined for most.
   std::optional<Ranking> ranking;
+  /// For a step that multiplies the gradient of attention's weights: that argument's place, and the
+  /// scale of its terms. Kernels take the row sums of this product from the rounded output instead.
+  std::optional<std::pair<std::size_t, at::Tensor>> weights_gradient;
 };
 
 /// What the exact run showed of the whole reference.

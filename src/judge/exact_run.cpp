@@ -66,11 +66,30 @@ class ExactRun final : public Interceptor {
     }
     if (record.kind == StepKind::ranking) note_ranking(step, results.back(), record);
     if (!results.empty() && is_float64(results.front())) note_result(results.front(), record);
+    note_weights_gradient(step, results, record);
     record.stays_in_range = stays_in_range(step, record.kind);
     if (record.stays_in_range && record.kind != StepKind::product)
       latest_statistic_ = results.front();
     recording.steps.push_back(std::move(record));
     return returned;
+  }
+
+  /// The gradient is a product with the size of the exponentials of an earlier product.
+  void note_weights_gradient(const Step& step, const Tensors& results, StepRecord& record) {
+    if (record.kind == StepKind::exponential && recording.products > 0)
+      weights_ = results.front().numel();
+    if (record.kind == StepKind::sum) gradient_ = {};
+    if (record.kind == StepKind::product && results.front().numel() == weights_) {
+      gradient_ = {results.front().abs().flatten(), record.sum_scales.front()};
+    }
+    if (record.kind != StepKind::multiply || gradient_.empty()) return;
+    static_cast<void>(step.with([&](const at::Tensor& x, std::size_t place) {
+      if (x.numel() == weights_ &&
+          same(x.variable_data().abs().flatten(), gradient_.front()).all().item<bool>()) {
+        record.weights_gradient = {place, gradient_.back().reshape(x.sizes())};
+      }
+      return x;
+    }));
   }
 
   [[nodiscard]] bool stays_in_range(const Step& step, StepKind kind) const {
@@ -112,7 +131,7 @@ class ExactRun final : public Interceptor {
     record.operand_digits.resize(step.arguments.size());
     static_cast<void>(step.with([&](const at::Tensor& x, std::size_t place) {
       const int narrow = formats_.narrow.digits;
-      const at::Tensor data = x.tensor_data();
+      const at::Tensor data = x.variable_data();
       record.operand_digits[place] = fits_digits(data, narrow)        ? narrow
                                      : fits_digits(data, kTf32Digits) ? kTf32Digits
                                                                       : formats_.wide.digits;
@@ -130,7 +149,8 @@ class ExactRun final : public Interceptor {
     has_edges_ |= kind != StepKind::kink && kind != StepKind::equality && !step.operands().empty();
     record.edges.resize(step.arguments.size());
     static_cast<void>(step.with([&](const at::Tensor& x, std::size_t place) {
-      if (kind != StepKind::gate || place == 1) record.edges[place].exact = x.tensor_data().clone();
+      if (kind != StepKind::gate || place == 1)
+        record.edges[place].exact = x.variable_data().clone();
       return x;
     }));
   }
@@ -166,6 +186,8 @@ class ExactRun final : public Interceptor {
   const Formats& formats_;
   bool has_edges_ = false;
   at::Tensor latest_statistic_;
+  std::int64_t weights_ = -1;  ///< Their number.
+  Tensors gradient_;           ///< Its sizes and its scale, until a sum has used it.
 };
 
 }  // namespace

@@ -84,7 +84,7 @@ Tensors data_of(const c10::Stack& values) {
   Tensors tensors;
   for (const c10::IValue& value : values) {
     if (value.isTensor() && value.toTensor().defined())
-      tensors.push_back(value.toTensor().tensor_data());
+      tensors.push_back(value.toTensor().variable_data());
   }
   return tensors;
 }

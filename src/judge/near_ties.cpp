@@ -18,15 +18,15 @@ struct Choices {
   [[nodiscard]] at::Tensor indices_in(const Tensors& actual) const {
     return actual[result].to(chosen).reshape(chosen.sizes());
   }
-  [[nodiscard]] at::Tensor at(const at::Tensor& table, const at::Tensor& indices) const {
+  [[nodiscard]] at::Tensor picked(const at::Tensor& table, const at::Tensor& indices) const {
     return table.gather(ranking.dim, indices.clamp(0, values.size(ranking.dim) - 1));
   }
 
   [[nodiscard]] at::Tensor right(const Tensors& actual) const {
     const at::Tensor indices = indices_in(actual);
-    const at::Tensor tied = same(at(values, indices), at(values, chosen));
-    const at::Tensor gap = (at(values, indices) - at(values, chosen)).abs();
-    at::Tensor near = gap.le(at(margins, indices) + at(margins, chosen)).logical_or_(tied);
+    const at::Tensor tied = same(picked(values, indices), picked(values, chosen));
+    const at::Tensor gap = (picked(values, indices) - picked(values, chosen)).abs();
+    at::Tensor near = gap.le(picked(margins, indices) + picked(margins, chosen)).logical_or_(tied);
     if (!ranking.any_tie_wins) {
       // The first of equal values wins, unless a near one has moved in among them.
       near.logical_and_(tied.logical_not().any(ranking.dim, true));
@@ -41,9 +41,9 @@ struct Choices {
   /// Puts the results that go with the indices in the order that the reference happened to give.
   [[nodiscard]] Tensors reordered(Tensors actual) const {
     const std::int64_t dim = ranking.dim;
-    const at::Tensor order = at(values, indices_in(actual))
+    const at::Tensor order = picked(values, indices_in(actual))
                                  .argsort(dim)
-                                 .gather(dim, at(values, chosen).argsort(dim).argsort(dim));
+                                 .gather(dim, picked(values, chosen).argsort(dim).argsort(dim));
     const Shape shape = actual[result].sizes().vec();
     for (at::Tensor& tensor : actual) {
       if (tensor.sizes() == shape)

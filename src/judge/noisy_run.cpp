@@ -49,7 +49,7 @@ class NoisyRun final : public Interceptor {
 
  private:
   at::Tensor rescaled(const at::Tensor& values) override {
-    return values * errors_.factors(values, roundoff_);
+    return altered(values, [&](const at::Tensor& data) { add_relative_error(data, 1); });
   }
 
   c10::Stack carry_out(const Step& step) override {
@@ -93,11 +93,11 @@ class NoisyRun final : public Interceptor {
     errors_.round(values, format);
   }
 
-  /// A copy that `change` has altered, through which gradients still flow.
+  /// A copy that `change` has altered, through which gradients flow with no further step.
   template <class Change>
   static at::Tensor altered(const at::Tensor& values, Change change) {
     at::Tensor copy = values.clone();
-    change(copy.tensor_data());
+    change(copy.variable_data());
     return copy;
   }
 
@@ -105,6 +105,12 @@ class NoisyRun final : public Interceptor {
     return step.with([&](const at::Tensor& x, std::size_t place) {
       if (step.writes(place) || x.unsafeGetTensorImpl()->is_wrapped_number()) return x;
       if (record.kind == StepKind::exponential) return rescaled(x);
+      if (const auto& gradient = record.weights_gradient;
+          gradient && gradient->first == place && level_ >= Precision::mixed) {
+        return altered(x, [&](const at::Tensor& data) {
+          data.addcmul_(gradient->second, errors_.noise(x), formats_.narrow.roundoff() / 2);
+        });
+      }
       if (record.kind != StepKind::product || level_ == Precision::float32) return x;
       const bool is_tf32 = level_ == Precision::tf32;
       const FloatFormat& format = is_tf32 ? kTf32 : formats_.narrow;
@@ -153,8 +159,9 @@ class NoisyRun final : public Interceptor {
     for (std::size_t place = 0; place < errors.size(); ++place) {
       Edge& edge = record.edges[place];
       if (!edge.exact.defined()) continue;
-      const at::Tensor error = finite_part(
-          step.arguments[place].toTensor().tensor_data().reshape(edge.exact.sizes()) - edge.exact);
+      const at::Tensor error =
+          finite_part(step.arguments[place].toTensor().variable_data().reshape(edge.exact.sizes()) -
+                      edge.exact);
       if (!error.any().item<bool>()) continue;
       errors[place] = error;
       if (record.kind == StepKind::kink || record.kind == StepKind::equality) continue;

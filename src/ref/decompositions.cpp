@@ -39,7 +39,7 @@ struct Exponentials {
 
 Exponentials exponentials(const at::Tensor& x, const Shape& axes, bool empty_is_zero) {
   at::Tensor top = x.detach().amax(axes, true);
-  if (empty_is_zero) top = top.masked_fill(top.isneginf(), 0);
+  top = top.masked_fill(top.isneginf(), empty_is_zero ? 0 : -kInfinity);
   const at::Tensor shifted = x - top;
   const at::Tensor powers = shifted.exp();
   return {top, shifted, powers, powers.sum(axes, true)};

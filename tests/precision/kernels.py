@@ -28,8 +28,9 @@ def gemm(a, b, wrong):
 
 
 def gemm_tf32(a, b, wrong):
-    digits = 8 if wrong else 11  # bfloat16's digits for TF32's.
-    return cut(a.contiguous(), digits) @ cut(b.contiguous(), digits)
+    if wrong:  # bfloat16's digits for TF32's.
+        return a.bfloat16().float() @ b.bfloat16().float()
+    return cut(a.contiguous(), 11) @ cut(b.contiguous(), 11)
 
 
 def gemm_relu(a, b, wrong):

@@ -18,7 +18,7 @@ Json cases_of(const std::string& kernel, const Words& options, int status) {
 
 const std::map<std::string, Precision> kLevels{
     {"CrossEntropy", Precision::float32}, {"EagerAttention", Precision::native},
-    {"Flash", Precision::mixed},          {"FlashBackward", Precision::native},
+    {"Flash", Precision::mixed},          {"FlashBackward", Precision::mixed},
     {"FlashByPython", Precision::mixed},  {"Gemm", Precision::float32},
     {"GemmFp8", Precision::fp8},          {"GemmRelu", Precision::float32},
     {"GemmTf32", Precision::tf32},        {"LayerNormBackward", Precision::native},
