@@ -144,6 +144,13 @@ Table run_table(const Report& report, Medium medium) {
       group.rows.push_back(run_row(result, flops, bytes));
     }
   }
+  if (any([](const CaseResult& result) { return result.kernel_index; })) {
+    // The kernels are held against each other, in two columns that need the room.
+    for (const char* title : {"speed", "floor"}) {
+      table.erase_column(std::ranges::find(table.columns, title, &Table::Column::title) -
+                         table.columns.begin());
+    }
+  }
   add_run_columns(table, report);
   return table;
 }

@@ -25,6 +25,11 @@ bool plottable(Point point) {
   return point.x > 0 && point.y > 0 && std::isfinite(point.x) && std::isfinite(point.y);
 }
 
+/// 0.000977 would run into the axis's title.
+std::string tick_text(double value) {
+  return value < 0.2 ? "1/" + abbreviated(1 / value) : abbreviated(value);
+}
+
 std::string circle_at(Point at, bool ring) {
   return fmt::format(R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="{}"/>)",
                      ring ? "ring" : "dot", at.x, at.y, ring ? 5.5 : 3.5);
@@ -88,9 +93,9 @@ void Chart::add_guide(Point from, Point to, std::string_view style) {
 }
 
 void Chart::add_guide_text(Point end, std::string_view text, double degrees) {
-  guides_ += text_at(end, "end", text, degrees);
+  guides_ += text_at(end, "tick end", text, degrees);
   // A letter at a time, which follows a slope.
-  constexpr double kLetter = 7;
+  constexpr double kLetter = 6.5;
   const double angle = degrees * std::numbers::pi / 180;
   for (int letter = 0; letter < width(text); ++letter) {
     const double back = kLetter * letter;
@@ -119,7 +124,7 @@ std::string Chart::grid() const {
   for (const double value : y_.ticks()) {
     const Point start = pixel({x_.low(), value});
     out += line_between(start, {size_.x - kRight, start.y}, "grid") +
-           text_at({start.x - 8, start.y + 4}, "tick end", abbreviated(value));
+           text_at({start.x - 8, start.y + 4}, "tick end", tick_text(value));
   }
   return out + text_at({(kLeft + size_.x - kRight) / 2, size_.y - 14}, "middle", x_.title()) +
          text_at({20, (kTop + size_.y - kBottom) / 2}, "middle", y_.title(), -90);
@@ -147,7 +152,7 @@ std::string Chart::legend() const {
 /// One for each mark; empty for those that get none.
 std::vector<std::string> Chart::labels() {
   // More would hide the points. Every point still names its case under the pointer.
-  constexpr int kMostLabels = 24;
+  const auto most_labels = static_cast<std::size_t>(size_.x * size_.y / 25'000);
   constexpr int kLongestLabel = 40;
   std::set<std::string> ops;
   for (const Mark& mark : marks_) {
@@ -161,7 +166,8 @@ std::vector<std::string> Chart::labels() {
                            [&](std::size_t i) { return marks_[i].interest; });
 
   std::vector<std::string> placed(marks_.size());
-  int count = 0;
+  std::set<std::string> named;
+  std::size_t count = 0;
   for (const std::size_t i : order) {
     const Mark& mark = marks_[i];
     const CaseResult& result = report_.cases[mark.index];
@@ -169,9 +175,11 @@ std::vector<std::string> Chart::labels() {
         join({ops.size() > 1 ? result.op : "", case_name(result),
               result.kernel_index ? fmt::format("({})", *result.kernel_index + 1) : ""},
              " ");
+    // In a crowd, one label serves a workload's dtypes.
+    if (!named.insert(text).second && marks_.size() > most_labels) continue;
     placed[i] = placer_.place(pixel(mark.predicted ? *mark.predicted : *mark.measured),
                               shortened(text, kLongestLabel));
-    if (!placed[i].empty() && ++count == kMostLabels) break;
+    if (!placed[i].empty() && ++count == most_labels) break;
   }
   return placed;
 }

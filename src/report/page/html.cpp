@@ -11,8 +11,20 @@
 namespace poolcheck::report {
 namespace {
 
+/// The escaped name, which may break where a word of it starts: `MaxPool2d`, `FwdOp`.
+std::string breakable(std::string_view name) {
+  std::string out;
+  for (const char byte : markup(printable(name))) {
+    const bool starts_word = byte >= 'A' && byte <= 'Z' && !out.empty();
+    if (starts_word) out += "<wbr>";
+    out += byte;
+  }
+  return out;
+}
+
 std::string cell_html(const Table::Column& column, const Table::Cell& cell) {
   if (cell.text.empty()) return element("td", "–", column.numeric ? "numeric faint" : "faint");
+  constexpr int kLongestWord = 13;
   const std::string value = cell.value ? fmt::format(R"( data-value="{}")", *cell.value) : "";
   std::string text = markup(printable(cell.text));
   // "57.1M/57.8M" may take two lines.
@@ -20,13 +32,17 @@ std::string cell_html(const Table::Column& column, const Table::Cell& cell) {
     text.insert(slash, "<wbr>");
   }
   return fmt::format(R"(<td class="{}"{}>{}</td>)",
-                     join({column.numeric ? "numeric" : "", std::string(style_of(cell.tone))}, " "),
+                     join({column.numeric                    ? "numeric"
+                           : width(cell.text) > kLongestWord ? "name"
+                                                             : "word",
+                           std::string(style_of(cell.tone))},
+                          " "),
                      value, text);
 }
 
 /// The row's note goes under the text of its first cell.
 std::string cells_html(const Table& table, const std::string& group, const Table::Row& row) {
-  std::string out = group.empty() ? "" : element("td", printable(group), "name");
+  std::string out = group.empty() ? "" : R"(<td class="name">)" + breakable(group) + "</td>";
   out += fmt::format(R"(<td class="name{}">{}{}</td>)", row.note.empty() ? "" : " noted",
                      markup(printable(row.cells.front().text)),
                      row.note.empty() ? "" : " " + element("small", row.note));

@@ -100,8 +100,8 @@ std::string roofline(const Report& report) {
     caption += fmt::format(" Log axes cannot show {} with no FLOPs or no bytes.",
                            counted(timed - plot.cases, "case"));
   }
-  return fmt::format("<figure class=\"roofline\">\n{}{}</figure>\n", plot.svg,
-                     element("figcaption", caption));
+  return fmt::format("<figure class=\"roofline\">\n{}{}{}</figure>\n", plot.svg,
+                     compute_bound_plot(report).svg, element("figcaption", caption));
 }
 
 std::string against_formulas(const Report& report) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -53,16 +54,21 @@ struct Level {
   std::string label;
 };
 
-/// The ceilings that the report's cases are held against, and float32's; the lowest first.
-std::vector<Level> levels_of(const Report& report, const cost::Ceilings& ceilings) {
-  std::set<cost::ArithmeticKind> kinds = {cost::ArithmeticKind::float32};
-  for (const CaseResult& result : report.cases) {
+/// The ceilings that these cases are held against; the lowest first.
+std::vector<Level> levels_of(const std::vector<const CaseResult*>& cases,
+                             const cost::Ceilings& ceilings) {
+  std::set<cost::ArithmeticKind> kinds;
+  for (const CaseResult* each : cases) {
+    const CaseResult& result = *each;
     if (const auto& kind = result.assessment.arithmetic) kinds.insert(*kind);
     // Older reports do not name the kind.
     const auto& executed = result.cost.counters.arithmetic;
     if (executed && 2 * executed->packed_flops > executed->flops) {
       kinds.insert(cost::ArithmeticKind::half);
     }
+  }
+  if (kinds.empty() || kinds == std::set{cost::ArithmeticKind::half}) {
+    kinds.insert(cost::ArithmeticKind::float32);
   }
   std::vector<Level> levels;
   for (const cost::ArithmeticKind kind : kinds) {
@@ -74,14 +80,14 @@ std::vector<Level> levels_of(const Report& report, const cost::Ceilings& ceiling
   return levels;
 }
 
-void draw_slope(Chart& chart, double bandwidth, double top, const char* what, const char* style) {
+void draw_slope(Chart& chart, double bandwidth, double top, const char* what, const char* style,
+                double label_at) {
   const double left = std::max(chart.x().low(), chart.y().low() / bandwidth);
   const Point foot = chart.pixel({left, left * bandwidth});
   const Point peak = chart.pixel({top / bandwidth, top});
   chart.add_guide(foot, peak, style);
-  constexpr double kAlong = 0.75;
   chart.add_guide_text(
-      {std::lerp(foot.x, peak.x, kAlong) - 3, std::lerp(foot.y, peak.y, kAlong) - 5},
+      {std::lerp(foot.x, peak.x, label_at) - 3, std::lerp(foot.y, peak.y, label_at) - 5},
       fmt::format("{}, {}", what, with_unit(bandwidth, "B/s")),
       std::atan2(peak.y - foot.y, peak.x - foot.x) * 180 / std::numbers::pi);
 }
@@ -91,25 +97,41 @@ void draw_ceilings(Chart& chart, const cost::Ceilings& ceilings, const std::vect
   const double bandwidth = ceilings.bytes_per_second;
   if (levels.empty() || bandwidth <= 0) return;
   const double top = levels.back().rate;
-  // Room on the right for the ceilings' names.
-  chart.hold({std::max(top / bandwidth, chart.x().high()) * 6, top * 1.2});
-  chart.hold({levels.front().rate / bandwidth / 10, levels.front().rate / 10});
-  draw_slope(chart, bandwidth, top, "memory", "ceiling");
+  chart.hold({top / bandwidth, top * 1.2});
+  chart.hold({levels.front().rate / bandwidth / 2, levels.front().rate / 2});
+  // A fifth more of the axis, for the ceilings' names.
+  chart.hold({chart.x().high() * std::pow(chart.x().high() / chart.x().low(), 0.2), top});
+  draw_slope(chart, bandwidth, top, "memory", "ceiling", 0.9);
   if (ceilings.l2_bytes_per_second > 0) {
-    draw_slope(chart, ceilings.l2_bytes_per_second, top, "L2", "unity");
+    draw_slope(chart, ceilings.l2_bytes_per_second, top, "L2", "unity", 0.5);
   }
-  std::string label;
   for (std::size_t i = 0; i < levels.size(); ++i) {
     const double rate = levels[i].rate;
     const Point end = chart.pixel({chart.x().high(), rate});
     chart.add_guide(chart.pixel({rate / bandwidth, rate}), end, "ceiling");
-    // Ceilings too close for a line of text between them share one.
-    constexpr double kLineOfText = 15;
-    label = join({label, levels[i].label}, "; ");
-    if (i + 1 < levels.size() && end.y - chart.pixel({1, levels[i + 1].rate}).y < kLineOfText)
-      continue;
-    chart.add_guide_text({end.x - 4, end.y - 4}, std::exchange(label, ""));
+    // A name goes under its line if the next line leaves no room above.
+    constexpr double kLineOfText = 14;
+    const bool crowded =
+        i + 1 < levels.size() && end.y - chart.pixel({1, levels[i + 1].rate}).y < kLineOfText;
+    chart.add_guide_text({end.x - 4, end.y + (crowded ? kLineOfText - 1 : -4)}, levels[i].label);
   }
+}
+
+Plot roofline_of(const Report& report, std::optional<cost::Bound> only, const char* title,
+                 Point size) {
+  Chart chart(report, size, {"FLOPs per byte", 10}, {"FLOP/s", 10});
+  std::vector<const CaseResult*> shown;
+  for (std::size_t index = 0; index < report.cases.size(); ++index) {
+    if (only && report.cases[index].assessment.bound != only) continue;
+    shown.push_back(&report.cases[index]);
+    chart.add(roofline_mark(report.cases[index], index));
+  }
+  if (chart.empty()) return {};
+  const auto& device = report.device;
+  if (device && device->ceilings) {
+    draw_ceilings(chart, *device->ceilings, levels_of(shown, *device->ceilings));
+  }
+  return std::move(chart).draw(join({title, device ? device->name : ""}, ": "));
 }
 
 Plot ratio_plot(const Report& report, const std::string& what, std::int64_t Prediction::* predicted,
@@ -137,17 +159,17 @@ Plot ratio_plot(const Report& report, const std::string& what, std::int64_t Pred
 }  // namespace
 
 Plot roofline_plot(const Report& report) {
-  Chart chart(report, {1000, 560}, {"FLOPs per byte", 10}, {"FLOP/s", 10});
-  for (std::size_t index = 0; index < report.cases.size(); ++index) {
-    chart.add(roofline_mark(report.cases[index], index));
-  }
-  if (chart.empty()) return {};
-  const auto& device = report.device;
-  if (device && device->ceilings) {
-    draw_ceilings(chart, *device->ceilings, levels_of(report, *device->ceilings));
-  }
-  const char* title = runs_kernels(report) ? "Roofline" : "Roofline, with predicted times";
-  return std::move(chart).draw(join({title, device ? device->name : ""}, ": "));
+  return roofline_of(report, std::nullopt,
+                     runs_kernels(report) ? "Roofline" : "Roofline, with predicted times",
+                     {1000, 560});
+}
+
+Plot compute_bound_plot(const Report& report) {
+  const bool mixed = std::ranges::any_of(report.cases, [](const CaseResult& result) {
+    return result.assessment.bound == cost::Bound::memory;
+  });
+  return mixed ? roofline_of(report, cost::Bound::compute, "Compute-bound cases", {1000, 460})
+               : Plot{};
 }
 
 Plot bytes_plot(const Report& report) {

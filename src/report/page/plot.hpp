@@ -15,6 +15,9 @@ struct Plot {
 
 /// FLOP rate against intensity, log-log, under the device's ceilings.
 Plot roofline_plot(const Report& report);
+/// The same for the compute-bound cases alone, which the other squeezes under its ceilings. Empty
+/// unless the report has cases of both bounds.
+Plot compute_bound_plot(const Report& report);
 
 /// Measured over predicted, against predicted.
 Plot bytes_plot(const Report& report);
