@@ -1,1 +1,1 @@
-poolcheck_tests(check NEEDS poolcheck poolcheck-worker)
+poolcheck_tests(check LINK poolcheck_run NEEDS poolcheck poolcheck-worker)

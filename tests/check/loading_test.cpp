@@ -4,6 +4,7 @@
 
 #include "base/tools.hpp"
 #include "check/results.hpp"
+#include "run/worker.hpp"
 
 namespace poolcheck::test {
 namespace {
@@ -44,12 +45,28 @@ PC_EXPORT pc_status poolcheck_kernel(const pc_call* call) {{
                      preamble, factor);
 }
 
-/// The files that the case loaded, relative to the folder.
-Codes loaded_files(const Json& row, const TempDir& folder) {
+constexpr run::Seconds kLimit{120};
+
+run::WorkerOptions on_cpu(const std::string& spec) {
+  return {.device = {DeviceChoice::Kind::cpu}, .specs = {spec}};
+}
+
+cases::Case negation_of(std::int64_t length) {
+  return {.id = "negation", .call = {"Op0", {{"input", Dtype::float32, {length}}}}};
+}
+
+/// What the first result lists as loaded. The kernel must pass.
+report::Provenance loaded_by(run::Worker& worker, const std::string& kernel, const std::string& reference = "") {
+  worker.load({"Op0", kernel, reference}, {}, kLimit);
+  const report::CaseResult result = worker.run(negation_of(33), {}, kLimit);
+  INFO(result.reason);
+  REQUIRE(result.status == Status::pass);
+  return result.loaded.value();
+}
+
+Codes files_within(const TempDir& folder, const report::Provenance& loaded) {
   Codes files;
-  for (const std::string file : row.at("loaded").at("files")) {
-    files.insert(std::filesystem::relative(file, folder.path()));
-  }
+  for (const std::string& file : loaded.files) files.insert(std::filesystem::relative(file, folder.path()));
   return files;
 }
 
@@ -85,7 +102,8 @@ TEST_CASE("two native kernels share no inline variable, compiled or prebuilt") {
                          "kernel: either.cpp, build: {flags: [-DSIGN=1]}"}),
       1);
   CHECK(column(cases, "status") == Words{"pass", "fail", "pass", "fail", "pass", "fail"});
-  CHECK(loaded_files(cases[2], folder) == Codes{"right.so"});
+  run::Worker worker(on_cpu(negations(folder, {""})));
+  CHECK(files_within(folder, loaded_by(worker, folder.path() / "right.so")) == Codes{"right.so"});
 }
 
 TEST_CASE("the environment's looser arithmetic reaches the kernel, and not the reference") {
@@ -118,21 +136,37 @@ TEST_CASE("a kernel in a package has its relative imports, and all that it used 
   folder.write("lib/ops/negate.py", R"(import importlib, pathlib
 from ..signs import SIGN
 def run(input):
-    importlib.import_module("late")
+    if len(input) == 7: importlib.import_module("late")
     return SIGN * int(pathlib.Path(__file__).with_name("one.txt").read_text()) * input
 )");
   folder.write("same.py", "from lib import run\n");
   const Variable path("PYTHONPATH", folder.path() / "elsewhere");
-  const Json cases = run_declared(
-      negations(folder,
-                {"kernel: lib/ops/negate.py", "kernel: lib/ops/negate.py, reference: same.py"}),
-      0);
-  CHECK(loaded_files(cases[0], folder) == Codes{"elsewhere/late.py", "lib/__init__.py",
-                                                "lib/signs.py", "lib/ops/negate.py",
-                                                "lib/ops/one.txt"});
-  CHECK(cases[0].at("loaded").at("packages").contains("torch"));
-  CHECK_FALSE(cases[0].at("loaded").value("kernel_is_reference", false));
-  CHECK(cases[1].at("loaded").at("kernel_is_reference") == true);
+  const std::string kernel = folder.path() / "lib/ops/negate.py";
+  run::Worker worker(on_cpu(negations(folder, {""})));
+  const report::Provenance first = loaded_by(worker, kernel);
+  Codes files{"lib/__init__.py", "lib/signs.py", "lib/ops/negate.py", "lib/ops/one.txt"};
+  CHECK(files_within(folder, first) == files);
+  CHECK(first.packages.contains("torch"));
+  CHECK_FALSE(first.kernel_is_reference);
+
+  CHECK_FALSE(worker.run(negation_of(8), {}, kLimit).loaded);
+  files.insert("elsewhere/late.py");
+  CHECK(files_within(folder, worker.run(negation_of(7), {}, kLimit).loaded.value()) == files);
+  CHECK(loaded_by(worker, kernel, folder.path() / "same.py").kernel_is_reference);
+}
+
+TEST_CASE("a warm-up judges nothing, and a wrong kernel is not timed") {
+  const TempDir folder;
+  const std::string kernel = folder.write("k.py", R"(import pathlib
+def run(input):
+    pathlib.Path(__file__).with_name("called").touch()
+    return input + 1
+)");
+  run::Worker worker(on_cpu(negations(folder, {""})));
+  worker.load({"Op0", kernel}, {}, kLimit);
+  worker.warm_up(negation_of(33), kLimit);
+  CHECK(std::filesystem::exists(folder.path() / "called"));
+  CHECK_THROWS_AS(worker.sample(negation_of(33), 1, kLimit), run::SampleFailed);
 }
 
 TEST_CASE("a function is not held against itself") {
@@ -154,14 +188,11 @@ TEST_CASE("check.build and a CXX with flags reach the compiler, and what it read
   folder.write("k.cpp", scaling_kernel("#include <cmath>\n#include <sign.h>", "FACTOR * half()"));
   const Variable compiler("CXX", cpp_compiler() + " -O1 -DFACTOR=-2");
   const Variable path("CPATH", folder.path() / "found");
-  const Json row =
-      run_declared(negations(folder, {"kernel: k.cpp, build: {include: [include], flags: "
-                                      "['-DHALF=<half.h>'], libraries: [include/libhalf.so]}"}),
-                   0)
-          .at(0);
-  CHECK(loaded_files(row, folder) ==
-        Codes{"k.cpp", "include/sign.h", "found/half.h", "include/libhalf.so"});
-  const Codes flags = row.at("loaded").at("flags");
+  run::Worker worker(on_cpu(negations(
+      folder, {"build: {include: [include], flags: ['-DHALF=<half.h>'], libraries: [include/libhalf.so]}"})));
+  const report::Provenance loaded = loaded_by(worker, folder.path() / "k.cpp");
+  CHECK(files_within(folder, loaded) == Codes{"k.cpp", "include/sign.h", "found/half.h", "include/libhalf.so"});
+  const Codes flags(loaded.flags.begin(), loaded.flags.end());
   CHECK(flags.contains("-O1"));
   CHECK_FALSE(flags.contains("-O2"));
 }

@@ -40,11 +40,13 @@ inline Json cases_of_run(const Words& arguments, const std::string& device, int 
   return run_json(Words{"run"} + arguments + options, status).at("cases");
 }
 
-/// `pass`, and the code of each other result.
+/// `pass`, and the code of each other result. A case that checks nothing is left out.
 inline Codes outcomes(const Json& cases) {
   Codes codes;
-  for (const Json& row : cases)
+  for (const Json& row : cases) {
     codes.insert(row.at(row.at("status") == "pass" ? "status" : "code"));
+  }
+  codes.erase("vacuous");
   return codes;
 }
 

@@ -30,7 +30,7 @@ void check_all_pass(const std::map<std::string, Json>& ops, std::size_t count) {
 }
 
 TEST_CASE("each tensor is judged by itself: written, in place or absent") {
-  auto ops = run_test_spec("tensors.yaml", kDeclared, 1);
+  auto ops = run_test_spec("tensors.yaml", kDeclared + Words{"--phase-times"}, 1);
   std::map<std::string, std::string> expected{{"overwrites_state", "wrong-values"},
                                               {"keeps_state", "wrong-values"},
                                               {"does_nothing", "wrong-values"},
@@ -84,7 +84,7 @@ TEST_CASE(
   CHECK(statuses("misspelt_reference") == Codes{"error"});
   CHECK(statuses("refusing_reference") == Codes{"skipped"});
   CHECK(statuses("only_nan") == Codes{"skipped"});
-  CHECK(outcomes(ops["only_nan"]) == Codes{"vacuous"});
+  CHECK(column(ops["only_nan"], "code") == Words(ops["only_nan"].size(), "vacuous"));
 }
 
 TEST_CASE("a failure on prepared inputs is shrunk and replayed on prepared inputs") {

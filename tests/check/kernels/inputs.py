@@ -21,8 +21,8 @@ def reference(input, offsets, scale):
 def right(input, offsets, scale):
     if offsets[0] != 0 or (offsets.diff() < 0).any() or (scale <= 0).any():
         os.abort()  # As a real kernel would, on reading out of bounds.
-    sums = torch.cat([torch.zeros(1), input.double().cumsum(0)])
-    return (sums[offsets].diff() * scale.sqrt()).float()
+    segments = torch.arange(len(scale)).repeat_interleave(offsets.diff())
+    return torch.zeros_like(scale).index_add_(0, segments, input[: len(segments)]) * scale.sqrt()
 
 
 def drops_the_last(input, offsets, scale):
