@@ -72,36 +72,6 @@ std::string set_shape(Call& call, const spec::OpSpec& op, const std::string& tex
   return input->name;
 }
 
-/// A workload's call after --shape, in which the sizes that the rules tie to the given shapes
-/// follow them. It stays as it is, to be rejected, if a given shape or a param of its own would
-/// change.
-Call with_tied_sizes(const spec::OpSpec& op, const Call& call, const std::set<std::string>& given,
-                     const CustomCall& custom) {
-  std::vector<cases::Edit> wishes;
-  for (std::size_t input = 0; input < call.inputs.size(); ++input) {
-    const cases::Place shape = cases::Place::of_input(input, cases::Place::kWhole);
-    if (given.contains(call.inputs[input].name)) wishes.push_back({shape, value_at(call, shape)});
-  }
-  const bool is_whole = call.params.size() == op.params.size() && op.program != nullptr;
-  const std::optional<spec::Binding> solved =
-      is_whole ? cases::Solver(op).solve(call, wishes) : std::nullopt;
-  const auto is_kept = [&](const cases::Edit& wish) {
-    return value_at(solved->call, wish.place) == wish.value;
-  };
-  if (!solved || !std::ranges::all_of(wishes, is_kept)) return call;
-  const std::vector<cases::Tie> ties = cases::Trace(op, *solved).ties();
-  for (std::size_t index = 0; index < call.params.size(); ++index) {
-    const cases::Place param = cases::Place::of_param(index);
-    const auto sets_it = [&](const std::string& text) {
-      return text.starts_with(call.params[index].name + "=");
-    };
-    const bool follows = (tie_with(ties, param) || tie_with(ties, param.with_item(0))) &&
-                         std::ranges::none_of(custom.params, sets_it);
-    if (!follows && solved->call.params[index] != call.params[index]) return call;
-  }
-  return cases::laid_out_like(solved->call, call);
-}
-
 void set_param(Call& call, const spec::OpSpec& op, const std::string& text) {
   const auto [param, value] = assignment(text, "param", op.params);
   const std::optional<Literal> literal = parse_value(value);
@@ -145,6 +115,33 @@ std::vector<Dtype> chosen_dtypes(const spec::OpSpec& op, const CaseFilter& filte
 }
 
 }  // namespace
+
+Call with_tied_sizes(const spec::OpSpec& op, const Call& call, const std::set<std::string>& given,
+                     const CustomCall& custom) {
+  std::vector<cases::Edit> wishes;
+  for (std::size_t input = 0; input < call.inputs.size(); ++input) {
+    const cases::Place shape = cases::Place::of_input(input, cases::Place::kWhole);
+    if (given.contains(call.inputs[input].name)) wishes.push_back({shape, value_at(call, shape)});
+  }
+  const bool is_whole = call.params.size() == op.params.size() && op.program != nullptr;
+  const std::optional<spec::Binding> solved =
+      is_whole ? cases::Solver(op).solve(call, wishes) : std::nullopt;
+  const auto is_kept = [&](const cases::Edit& wish) {
+    return value_at(solved->call, wish.place) == wish.value;
+  };
+  if (!solved || !std::ranges::all_of(wishes, is_kept)) return call;
+  const std::vector<cases::Tie> ties = cases::Trace(op, *solved).ties();
+  for (std::size_t index = 0; index < call.params.size(); ++index) {
+    const cases::Place param = cases::Place::of_param(index);
+    const auto sets_it = [&](const std::string& text) {
+      return text.starts_with(call.params[index].name + "=");
+    };
+    const bool follows = (tie_with(ties, param) || tie_with(ties, param.with_item(0))) &&
+                         std::ranges::none_of(custom.params, sets_it);
+    if (!follows && solved->call.params[index] != call.params[index]) return call;
+  }
+  return cases::laid_out_like(solved->call, call);
+}
 
 std::vector<cases::Case> custom_cases(const spec::OpSpec& op, const CustomCall& custom,
                                       const CaseFilter& filter, std::uint64_t seed) {

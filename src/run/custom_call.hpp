@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,12 @@ struct CustomCall {
 
   [[nodiscard]] bool given() const { return !shapes.empty() || !params.empty(); }
 };
+
+/// A workload's call after --shape, in which the sizes that the rules tie to the given shapes
+/// follow them. It stays as it is, to be rejected, if a given shape or a param of its own would
+/// change.
+Call with_tied_sizes(const spec::OpSpec& op, const Call& call, const std::set<std::string>& given,
+                     const CustomCall& custom);
 
 /// The call, once for each dtype that the filter names, else for one. It starts from the workload
 /// that the filter names; with no shape given, from the first; else from the params' defaults.

@@ -42,8 +42,8 @@ struct Op {
   spec::SpecSet specs;
 };
 
-bool all(const at::Tensor& truths) { return truths.all().item<bool>(); }
-bool any(const at::Tensor& truths) { return truths.any().item<bool>(); }
+bool every(const at::Tensor& truths) { return truths.all().item<bool>(); }
+bool some(const at::Tensor& truths) { return truths.any().item<bool>(); }
 
 std::set<std::int64_t> distinct(const at::Tensor& tensor) {
   const at::Tensor flat = tensor.to(at::kLong).contiguous().view(-1);
@@ -63,17 +63,17 @@ TEST_CASE("every fill stays within each kind of domain") {
   for (const Fill fill : cases::all_fills()) {
     INFO(to_string(fill));
     const Tensors drawn = op.draw(fill);
-    CHECK((all(drawn[0].to(at::kDouble) >= 0.1) && all(drawn[0].to(at::kDouble) <= 0.999)));
-    CHECK((all(drawn[1] > 0) && all(drawn[1].isfinite())));
+    CHECK((every(drawn[0].to(at::kDouble) >= 0.1) && every(drawn[0].to(at::kDouble) <= 0.999)));
+    CHECK((every(drawn[1] > 0) && every(drawn[1].isfinite())));
     CHECK(
-        (all(drawn[2] >= 0) && all(drawn[2] < 6) && all(std::get<0>(drawn[2].sort()).diff() > 0)));
-    CHECK((all(drawn[3][0] == 0) && all(drawn[3][-1] == 300) && all(drawn[3].diff() >= 0)));
-    CHECK((distinct(drawn[4]).size() == 300 && all(drawn[4] >= 0) && all(drawn[4] < 300)));
-    CHECK(all((drawn[5] == 0) | (drawn[5] == 1)));
-    CHECK((all(drawn[6] >= -8) && all(drawn[6] <= 7)));
+        (every(drawn[2] >= 0) && every(drawn[2] < 6) && every(std::get<0>(drawn[2].sort()).diff() > 0)));
+    CHECK((every(drawn[3][0] == 0) && every(drawn[3][-1] == 300) && every(drawn[3].diff() >= 0)));
+    CHECK((distinct(drawn[4]).size() == 300 && every(drawn[4] >= 0) && every(drawn[4] < 300)));
+    CHECK(every((drawn[5] == 0) | (drawn[5] == 1)));
+    CHECK((every(drawn[6] >= -8) && every(drawn[6] <= 7)));
   }
-  CHECK(all(op.draw(Fill::normal)[3].diff() > 0));
-  CHECK(any(op.draw(Fill::ties)[3].diff() == 0));
+  CHECK(every(op.draw(Fill::normal)[3].diff() > 0));
+  CHECK(some(op.draw(Fill::ties)[3].diff() == 0));
   CHECK(distinct(op.draw(Fill::normal)[6]).size() == 16);
 }
 
@@ -105,7 +105,7 @@ TEST_CASE("a scatter never writes one place twice") {
               "input_shape: [9, 40], index_shape: [7, 40], dim: 0", ", params: {dim: {type: int}}");
   for (const Fill fill : {Fill::normal, Fill::ties, Fill::ones}) {
     const at::Tensor index = op.draw(fill)[1];
-    CHECK((all(std::get<0>(index.sort(0)).diff(1, 0) > 0) && all(index < 9)));
+    CHECK((every(std::get<0>(index.sort(0)).diff(1, 0) > 0) && every(index < 9)));
   }
 }
 
@@ -115,7 +115,7 @@ TEST_CASE("integers of no known domain are safe as indices") {
               "table_shape: [11, 64], ids_shape: [500]");
   for (const Fill fill : cases::all_fills()) {
     const at::Tensor ids = op.draw(fill)[1];
-    CHECK((all(ids >= 0) && all(ids < 11)));
+    CHECK((every(ids >= 0) && every(ids < 11)));
   }
 }
 
@@ -129,7 +129,7 @@ TEST_CASE("sparse values leave most rows and columns finite, and a waiver all of
   }
   const Op finite("none", input, "a_shape: [19, 67]", "",
                   "waive: [{fills: [non-finite], reason: No.}]");
-  for (const Fill fill : cases::all_fills()) CHECK(all(finite.draw(fill)[0].isfinite()));
+  for (const Fill fill : cases::all_fills()) CHECK(every(finite.draw(fill)[0].isfinite()));
 }
 
 TEST_CASE("the greatest value of a long row is not always near its start") {
