@@ -1,1 +1,1 @@
-poolcheck_tests(cost LINK poolcheck_cost)
+poolcheck_tests(cost LINK poolcheck_report NEEDS poolcheck)
