@@ -6,6 +6,7 @@
 #include <iterator>
 
 #include "base/errors.hpp"
+#include "cases/notes.hpp"
 #include "evidence/op_check.hpp"
 
 namespace poolcheck::evidence {
@@ -20,8 +21,7 @@ std::string recorded_kernel(const Evidence& evidence) {
   return kernel;
 }
 
-OpCheck check_implemented(const spec::OpSpec& op, const GateSettings& settings) {
-  OpCheck check(op, settings);
+void check_implemented(const spec::OpSpec& op, const GateSettings& settings, OpCheck& check) {
   Evidence evidence;
   try {
     evidence = read_evidence(settings.folder, op.name);
@@ -30,23 +30,21 @@ OpCheck check_implemented(const spec::OpSpec& op, const GateSettings& settings) 
               "restore the file (after a merge conflict, either side's), or remove it; then record "
               "again:\n" +
                   check.command());
-    return check;
+    return;
   }
   if (!op.check.kernel.empty()) {
     check.judge(evidence, subject_of(op));
-    return check;
+    return;
   }
   const std::string recorded = recorded_kernel(evidence);
   check.add("no-kernel", "it is implemented, but names no kernel",
             fmt::format("add `check: {{kernel: {}}}` to the entry, or set `status: spec-only`",
                         recorded.empty() ? "FILE" : recorded));
   if (evidence.records.empty()) check.report_missing();
-  return check;
 }
 
 /// Nothing is asked of a spec-only op's evidence. All that can come of it is good news.
-OpCheck check_spec_only(const spec::OpSpec& op, const GateSettings& settings) {
-  OpCheck result(op, settings);
+void check_spec_only(const spec::OpSpec& op, const GateSettings& settings, OpCheck& result) {
   Evidence evidence;
   try {
     evidence = read_evidence(settings.folder, op.name);
@@ -54,13 +52,13 @@ OpCheck check_spec_only(const spec::OpSpec& op, const GateSettings& settings) {
     result.add("evidence-unreadable", error.what(), "restore or remove the file",
                Severity::warning);
   }
-  if (evidence.records.empty() || op.workloads.size() < 2) return result;
+  if (evidence.records.empty() || op.workloads.size() < 2) return;
 
   Subject subject = subject_of(op);
   std::string fix = "set `status: implemented`";
   if (subject.kernel.empty()) {
     const std::string recorded = recorded_kernel(evidence);
-    if (recorded.empty()) return result;
+    if (recorded.empty()) return;
     subject.kernel = located(op, {recorded}).kernel;
     fix += fmt::format(" and `check: {{kernel: {}}}`", recorded);
   }
@@ -68,12 +66,11 @@ OpCheck check_spec_only(const spec::OpSpec& op, const GateSettings& settings) {
   strict.allow_stale = false;
   OpCheck trial(op, strict);
   trial.judge(evidence, subject);
-  if (!trial.passes()) return result;
+  if (!trial.passes()) return;
   result.cases = trial.cases;
   result.device = trial.device;
   result.add("ready-to-promote", "its evidence passes, so it is ready to promote", fix,
              Severity::note);
-  return result;
 }
 
 std::string gravest(const std::vector<Diagnostic>& findings) {
@@ -105,11 +102,12 @@ report::Report gate(const std::vector<const spec::OpSpec*>& ops,
       verdict.verdict = error->code;
       continue;
     }
-    const OpCheck check =
-        implemented ? check_implemented(*op, settings) : check_spec_only(*op, settings);
+    OpCheck check(*op, settings);
+    (implemented ? check_implemented : check_spec_only)(*op, settings, check);
     verdict.verdict = gravest(check.findings);
     verdict.cases = check.cases;
     verdict.device = check.device;
+    if (implemented) std::ranges::move(cases::notes(*op), std::back_inserter(report.diagnostics));
     std::ranges::copy(check.findings, std::back_inserter(report.diagnostics));
   }
   // One edit of a shared file makes many ops stale.
@@ -119,7 +117,7 @@ report::Report gate(const std::vector<const spec::OpSpec*>& ops,
     report.diagnostics.push_back({.severity = Severity::note,
                                   .code = "record-all",
                                   .message = fmt::format("{} ops need new evidence", stale),
-                                  .fix = record_command(settings, "")});
+                                  .fix = record_command(settings, "--changed")});
   }
   return report;
 }

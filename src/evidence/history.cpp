@@ -137,14 +137,26 @@ bool KnownCases::has(const Record& record, const Entry& entry) {
   if (record.stamp.spec == op_.fingerprint && record.stamp.suite == fingerprint_suite(required_)) {
     return true;
   }
-  if (std::ranges::count(required_, entry.result.id, &cases::Case::id) > 0) return true;
-  const auto [ids, is_new] = thorough_.try_emplace(entry.seed);
+  return options_for(entry).has_value();
+}
+
+std::optional<std::string> KnownCases::options_for(const Entry& entry) {
+  if (std::ranges::count(required_, entry.result.id, &cases::Case::id) > 0) return "";
+  if (thorough_ids(entry.seed, {}).contains(entry.result.id)) return "--thorough";
+  // With --dtype, a recipe gets that dtype in place of its own.
+  const Dtype dtype = entry.result.dtype;
+  if (!thorough_ids(entry.seed, {dtype}).contains(entry.result.id)) return std::nullopt;
+  return "--thorough --dtype " + std::string(info(dtype).name);
+}
+
+const std::set<std::string>& KnownCases::thorough_ids(std::uint64_t seed, const std::vector<Dtype>& dtypes) {
+  const auto [ids, is_new] = thorough_.try_emplace({seed, dtypes});
   if (is_new) {
-    for (const cases::Case& item : cases::generated(op_, cases::Depth::thorough, entry.seed)) {
+    for (const cases::Case& item : cases::generated(op_, cases::Depth::thorough, seed, dtypes)) {
       ids->second.insert(item.id);
     }
   }
-  return ids->second.contains(entry.result.id);
+  return ids->second;
 }
 
 void add_run(Evidence& evidence, const Record& run, const spec::OpSpec& op,

@@ -4,8 +4,10 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "evidence/evidence.hpp"
@@ -33,11 +35,15 @@ class KnownCases {
       : op_(op), required_(required) {}
 
   bool has(const Record& record, const Entry& entry);
+  /// What `run` needs to reach the entry's case, such as `--thorough`. None if the op lacks it.
+  std::optional<std::string> options_for(const Entry& entry);
 
  private:
+  const std::set<std::string>& thorough_ids(std::uint64_t seed, const std::vector<Dtype>& dtypes);
+
   const spec::OpSpec& op_;
   const std::vector<cases::Case>& required_;
-  std::map<std::uint64_t, std::set<std::string>> thorough_;  ///< Ids by seed, found on demand.
+  std::map<std::pair<std::uint64_t, std::vector<Dtype>>, std::set<std::string>> thorough_;
 };
 
 }  // namespace poolcheck::evidence

@@ -73,6 +73,8 @@ std::optional<Diagnostic> check_libraries(const spec::OpSpec& op, const Record& 
     return std::nullopt;
   }
   const fs::path library = newest_library(op, record);
+  // The cases then failed to load it, and say so.
+  if (std::error_code absent; !fs::exists(library, absent)) return std::nullopt;
   const std::string shown = library.filename();
   std::optional<Diagnostic> doubt;
   for (const std::string& name : compiled_sources(op, evidence_folder)) {

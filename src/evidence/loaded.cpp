@@ -68,8 +68,9 @@ Loaded fingerprint_provenance(const spec::OpSpec& op, const Stamp& stamp,
   }
   if (const fs::path library = kernel_library(op, stamp.subject); !library.empty()) {
     names.erase(name_from(folder, library));
-    loaded.libraries[file_of(stamp.subject.kernel)] = fingerprint_if_present(library);
-    if (changed_at(library) > run_began) edited.push_back(library.filename());
+    const std::string content = fingerprint_if_present(library);
+    loaded.libraries[file_of(stamp.subject.kernel)] = content;
+    if (!content.empty() && changed_at(library) > run_began) edited.push_back(library.filename());
   }
   const Repository repository(folder, stamp, evidence_folder);
   const std::set<std::string> ignored = repository.ignored_among(names);

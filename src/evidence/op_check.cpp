@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "base/errors.hpp"
-#include "evidence/history.hpp"
 #include "report/format.hpp"
 #include "report/summary.hpp"
 #include "report/verdict.hpp"
@@ -80,7 +79,7 @@ void OpCheck::report_missing() {
 }
 
 void OpCheck::judge(const Evidence& evidence, const Subject& subject) {
-  if (is_own_reference(subject)) {
+  if (is_own_reference(op_, subject)) {
     findings.push_back(kernel_is_reference(op_, Severity::error));
     return;
   }
@@ -175,7 +174,6 @@ void OpCheck::cite(const Record& record) {
 }
 
 void OpCheck::report_faults(const Records& records, const Records& fresh, bool stale_costs) {
-  KnownCases known(op_, required_);
   for (const Record* record : records) {
     const Staleness& state = states_.at(record);
     const auto counts = [&](const Entry& entry) {
@@ -185,7 +183,7 @@ void OpCheck::report_faults(const Records& records, const Records& fresh, bool s
       const auto passes_in = [&](const Record* now) { return passes_again(*now, *record, entry); };
       const bool over =
           entry.passed_later || (state.code_changed && std::ranges::any_of(fresh, passes_in));
-      return !over && known.has(*record, entry);
+      return !over && known_.has(*record, entry);
     };
     std::map<std::string, std::vector<Entry>> by_fault;
     for (const Entry& entry : record->entries) {
@@ -216,9 +214,11 @@ void OpCheck::report_fault(const std::string& fault, const std::vector<Entry>& e
   const Wording& wording = wordings.at(fault);
   const report::CaseResult& first = entries.front().result;
   const std::uint64_t seed = entries.front().seed;
-  const bool beyond_quick = std::ranges::any_of(entries, [&](const Entry& entry) {
-    return std::ranges::count(required_, entry.result.id, &cases::Case::id) == 0;
-  });
+  // A command that reaches a further case reaches the default ones too.
+  std::string options;
+  for (const Entry& entry : entries) {
+    if (options.empty()) options = known_.options_for(entry).value_or("");
+  }
   const std::vector<std::string> reason = report::lines(first.reason);
   const bool earlier = states_.at(&record).code_changed;
   const std::string where =
@@ -233,7 +233,7 @@ void OpCheck::report_fault(const std::string& fault, const std::vector<Entry>& e
       fmt::format(
           "{} and record again{}:\n{}", wording.remedy, earlier ? " on that model of GPU" : "",
           command(report::join(
-              {beyond_quick ? "--thorough" : "", seed != 0 ? fmt::format("--seed {}", seed) : ""},
+              {options, seed != 0 ? fmt::format("--seed {}", seed) : ""},
               " "))));
 }
 
@@ -266,7 +266,11 @@ void OpCheck::report_gaps(const Record& record) {
                     report::counted(ids.size(), "generated case"), report::some_of(ids)),
         "`validate --reference` shows where the spec's rules are too loose", Severity::warning);
   }
-  report_waivers(record);
+  if (const auto ids = excused_as(record, Code::waived); !ids.empty()) {
+    add("evidence-waived",
+        fmt::format("the spec waives {}: {}", report::counted(ids.size(), "generated case"), report::some_of(ids)),
+        "", Severity::note);
+  }
   if (const auto ids = excused_as(record, Code::vacuous); !ids.empty()) {
     add("evidence-vacuous",
         fmt::format("{} could not tell a right kernel from a wrong one: {}",
@@ -284,20 +288,6 @@ void OpCheck::report_gaps(const Record& record) {
         fmt::format("the cost of {} is not held to the spec, for lack of counters or of a formula",
                     report::counted(uncounted, "declared case")),
         command("--require-counters"), Severity::note);
-  }
-}
-
-void OpCheck::report_waivers(const Record& record) {
-  std::map<std::string, std::vector<std::string>> by_reason;
-  for (const Entry& entry : record.entries) {
-    if (entry.result.code == Code::waived)
-      by_reason[entry.result.reason].push_back(entry.result.id);
-  }
-  for (const auto& [reason, ids] : by_reason) {
-    add("evidence-waived",
-        fmt::format("the spec waives {} ({}): {}", report::counted(ids.size(), "case"),
-                    report::some_of(ids), reason),
-        "", Severity::note);
   }
 }
 

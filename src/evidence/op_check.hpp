@@ -6,6 +6,7 @@
 
 #include "evidence/evidence.hpp"
 #include "evidence/gate.hpp"
+#include "evidence/history.hpp"
 #include "evidence/staleness.hpp"
 
 namespace poolcheck::evidence {
@@ -21,6 +22,8 @@ Diagnostic kernel_is_reference(const spec::OpSpec& op, Severity severity);
 class OpCheck {
  public:
   OpCheck(const spec::OpSpec& op, const GateSettings& settings) : op_(op), settings_(settings) {}
+  OpCheck(const OpCheck&) = delete;
+  OpCheck& operator=(const OpCheck&) = delete;
 
   std::vector<Diagnostic> findings;
   int cases = 0;  ///< Those that passed in the record that was judged.
@@ -50,11 +53,11 @@ class OpCheck {
   void report_partial(const Record& record);
   /// What whole evidence may leave out, and its reader should still know.
   void report_gaps(const Record& record);
-  void report_waivers(const Record& record);
 
   const spec::OpSpec& op_;
   const GateSettings& settings_;
   std::vector<cases::Case> required_;
+  KnownCases known_{op_, required_};
   std::map<const Record*, Staleness> states_;
 };
 

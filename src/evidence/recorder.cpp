@@ -118,7 +118,7 @@ struct Recorder::Pending {
     if (finding && finding->severity == Severity::error) return finding;
     add_run(evidence, run, *op, required);
     write_evidence(folder, evidence);
-    if (is_own_reference(subject) || run.loaded.kernel_is_reference) {
+    if (is_own_reference(*op, subject) || run.loaded.kernel_is_reference) {
       return kernel_is_reference(*op, Severity::warning);
     }
     return finding;

@@ -83,7 +83,9 @@ Subject located(const spec::OpSpec& op, const Subject& subject) {
   return {locate(subject.kernel), locate(subject.reference), subject.precision};
 }
 
-bool is_own_reference(const Subject& subject) {
+bool is_own_reference(const spec::OpSpec& op, const Subject& subject) {
+  // Where PyTorch has no such op, `torch` runs the reference.
+  if (subject.kernel == "torch") return op.ref_api.empty() || op.ref_api == "none";
   if (!names_a_file(subject.kernel) || !names_a_file(subject.reference)) return false;
   const auto function = [](const std::string& name) {
     const std::string symbol = symbol_part(name);

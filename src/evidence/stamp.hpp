@@ -53,7 +53,7 @@ Subject portable(const spec::OpSpec& op, const Subject& subject);
 Subject located(const spec::OpSpec& op, const Subject& subject);
 
 /// Whether the kernel and the reference are one function of one file, or of its copy.
-bool is_own_reference(const Subject& subject);
+bool is_own_reference(const spec::OpSpec& op, const Subject& subject);
 
 /// The folder from which `check.sources` are named. It is the spec's, except for a copy of a
 /// built-in op's spec, whose sources come with poolcheck.

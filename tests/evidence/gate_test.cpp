@@ -195,11 +195,10 @@ TEST_CASE("generated cases that were waived or could show nothing pass, and are 
   library.edit_spec("sources:", "waive: [{cases: '*', reason: Aligned sizes only.}], sources:");
   library.record({.op = "Min", .loads = {}, .alter = on_generated([](auto& r) {
                                               make_skipped(r, Code::waived);
-                                              r.reason = "Aligned sizes only.";
                                             })});
   const ProgramResult result = library.gate({"--format", "json"});
   CHECK(result.status == 0);
-  CHECK_THAT(result.out, has("evidence-vacuous") && has("Aligned sizes only."));
+  CHECK_THAT(result.out, has("evidence-vacuous") && has("evidence-waived") && has("Aligned sizes only."));
 }
 
 TEST_CASE("a --precision that the spec allows counts") {
@@ -219,6 +218,10 @@ TEST_CASE("a kernel that is its own reference does not pass") {
   SECTION("by name") { names = "kernel: ../kernels/min.py, reference: '../kernels/./min.py:run'"; }
   SECTION("by a link") { names = "kernel: ../kernels/min.py, reference: ../kernels/link.py"; }
   SECTION("as a copy") { names = "kernel: ../kernels/min.py, reference: ../kernels/copy.py"; }
+  SECTION("as `torch`, where PyTorch has no such op") {
+    library.edit_spec("torch.minimum", "none");
+    names = "kernel: torch, reference: ../kernels/min.py";
+  }
   SECTION("by an import, as the worker finds") {
     names = "kernel: ../kernels/min.py, reference: '../kernels/copy.py:imported'";
     recording.used.kernel_is_reference = true;

@@ -1,0 +1,1 @@
+poolcheck_tests(promises LINK poolcheck_evidence NEEDS product)

@@ -1,0 +1,2 @@
+Broken:
+  status: implemnted
