@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "report/table/cost_summary.hpp"
 #include "report/format.hpp"
+#include "report/table/launch_table.hpp"
 #include "report/phase_table.hpp"
 #include "report/printers.hpp"
 #include "report/summary.hpp"
@@ -76,9 +78,9 @@ std::string cases_markdown(const Table& table) {
   std::string footers;
   for (const Table::Group& group : table.groups) {
     rows += group.rows.size();
-    if (group.footer.text.empty()) continue;
-    footers +=
-        fmt::format("- **{}**: {}\n", inline_text(group.name), inline_text(group.footer.text));
+    for (const std::string& line : lines(group.footer.text)) {
+      footers += fmt::format("- **{}**: {}\n", inline_text(group.name), inline_text(line));
+    }
   }
   const std::string body = table_markdown(table) + (footers.empty() ? "" : footers + '\n');
   return rows <= kMostUnfolded
@@ -93,12 +95,13 @@ std::string render_markdown(const Report& report) {
       fmt::format("## poolcheck {} {}\n\n", inline_text(report.command), summary(report));
   if (report.device) out += "On " + inline_text(device_line(report)) + "\n\n";
   std::string list;
-  for (const auto& [figure, meaning] : headlines(report)) {
+  for (const auto& [figure, meaning] : cost_headlines(report)) {
     list += fmt::format("- **{}** {}\n", figure, meaning);
   }
   for (const std::string& remark : remarks(report)) list += "- " + inline_text(remark) + '\n';
   if (!list.empty()) out += list + '\n';
   out += cases_markdown(table_of(report, Medium::page));
+  out += cases_markdown(launch_table(report));
   out += cases_markdown(phase_table(report));
 
   std::string findings;

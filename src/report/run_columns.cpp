@@ -134,9 +134,12 @@ void add_kernel_columns(Table& table) {
 void add_run_columns(Table& table, const Report& report) {
   write_footers(table, report);
   const std::ptrdiff_t result = column_titled(table, "result");
-  insert_column(table, result, {.title = "error", .unit = "ulps", .numeric = true, .spare = 2},
-                error_cell);
-  insert_column(table, result, {.title = "precision", .spare = 1}, level_cell);
+  // Where every case meets the tightest level, the line under the table says as much.
+  const bool any_looser = std::ranges::any_of(
+      report.cases, [](const CaseResult& one) { return one.precision > Precision::float32; });
+  constexpr int kFirstToGo = 8;
+  insert_column(table, result, {.title = "error", .unit = "ulps", .numeric = true, .spare = kFirstToGo}, error_cell);
+  insert_column(table, result, {.title = "precision", .spare = any_looser ? 1 : kFirstToGo}, level_cell);
   if (std::ranges::any_of(report.cases,
                           [](const CaseResult& one) { return one.kernel_index.has_value(); })) {
     add_kernel_columns(table);

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
 
@@ -120,22 +119,6 @@ std::string count_subjects(const Report& report) {
               ", ");
 }
 
-/// The geometric mean of another time over the kernel's, and how many passing cases have both.
-std::pair<double, std::size_t> mean_ratio(const Report& report,
-                                          std::optional<cost::Timing> cost::Cost::* other) {
-  double logs = 0;
-  std::size_t count = 0;
-  for (const CaseResult& result : report.cases) {
-    const auto& theirs = result.cost.*other;
-    const auto& ours = result.cost.time;
-    if (passed(result) && theirs && ours && theirs->median_us > 0 && ours->median_us > 0) {
-      logs += std::log(theirs->median_us / ours->median_us);
-      ++count;
-    }
-  }
-  return {std::exp(logs / std::max(static_cast<double>(count), 1.0)), count};
-}
-
 }  // namespace
 
 std::string device_line(const Report& report) {
@@ -161,31 +144,6 @@ std::vector<std::string> remarks(const Report& report) {
   }
   if (report.interrupted) result.emplace_back("Interrupted: only the finished cases are shown.");
   if (executed_nothing(report)) result.emplace_back("No case was executed.");
-  return result;
-}
-
-std::vector<Headline> headlines(const Report& report) {
-  std::vector<Headline> result;
-  const auto over = [](std::size_t count) {
-    return count > 1 ? fmt::format(" (geometric mean of {} cases)", count) : "";
-  };
-  if (const auto [mean, count] = mean_ratio(report, &cost::Cost::baseline); count > 0) {
-    result.push_back({rounded(mean) + "×", "LibTorch's speed" + over(count)});
-  }
-  if (const auto [mean, count] = mean_ratio(report, &cost::Cost::floor); count > 0) {
-    result.push_back(
-        {fmt::format("{:.0f}%", mean * 100), "of the streaming floor's speed" + over(count)});
-  }
-  std::size_t judged = 0;
-  std::size_t matching = 0;
-  for (const CaseResult& item : report.cases) {
-    judged += item.assessment.bytes.has_value();
-    matching += item.assessment.bytes == cost::BytesVerdict::match;
-  }
-  if (judged > 0) {
-    result.push_back(
-        {fmt::format("{} of {}", matching, judged), "measured cases move the predicted bytes"});
-  }
   return result;
 }
 

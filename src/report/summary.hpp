@@ -21,7 +21,6 @@ struct Headline {
   std::string figure;
   std::string meaning;
 };
-std::vector<Headline> headlines(const Report& report);
 
 /// "passed: 212 cases passed, 3 skipped".
 std::string summary(const Report& report);

@@ -5,7 +5,9 @@
 #include <array>
 #include <utility>
 
+#include "report/table/cost_summary.hpp"
 #include "report/format.hpp"
+#include "report/table/launch_table.hpp"
 #include "report/phase_table.hpp"
 #include "report/printers.hpp"
 #include "report/summary.hpp"
@@ -109,16 +111,18 @@ std::vector<std::string> number_notes(Table::Group& group) {
 class TextPrinter {
  public:
   explicit TextPrinter(const TextStyle& style)
-      : color_(style.color), columns_(std::clamp(style.columns, kNarrowestText, kWidestText)) {}
+      : color_(style.color), table_columns_(std::max(style.columns, kNarrowestText)), columns_(std::min(table_columns_, kWidestText)) {}
 
   std::string print(const Report& report) && {
     paragraph(device_line(report), 0, Tone::faint);
     blank_line();
     print_table(table_of(report, Medium::terminal));
     blank_line();
+    print_table(launch_table(report));
+    blank_line();
     print_table(phase_table(report));
     blank_line();
-    for (const auto& [figure, meaning] : headlines(report))
+    for (const auto& [figure, meaning] : cost_headlines(report))
       paragraph(join({figure, meaning}, " "), 0);
     for (const std::string& remark : remarks(report)) paragraph(remark, 0);
     blank_line();
@@ -162,16 +166,16 @@ class TextPrinter {
         }
       }
     }
-    int room = columns_ - indent_;
+    int room = table_columns_ - indent_;
     for (std::size_t i = 1; i < widths_.size(); ++i) room -= kGap + widths_[i];
     widths_.front() = std::min(widths_.front(), std::max(room, kNarrowestFirst));
     return widths_.front() <= room;
   }
 
-  /// On a narrow terminal, takes columns out until the rest fit. Gives their titles.
+  /// Takes columns out until the rest fit. Gives their titles.
   std::vector<std::string> fit_table(Table& table) {
     std::vector<std::string> left_out;
-    while (!table.columns.empty() && !fit_columns(table) && columns_ < kWidestText) {
+    while (!table.columns.empty() && !fit_columns(table)) {
       const auto column = std::ranges::max_element(table.columns, {}, &Table::Column::spare);
       if (column->spare == 0) break;
       left_out.push_back(column->title);
@@ -188,7 +192,7 @@ class TextPrinter {
       const std::string text = printable(cells[i].text);
       if (text.empty()) continue;
       const int start = column_start + (table.columns[i].numeric ? widths_[i] - width(text) : 0);
-      if (width(text) > widths_[i] || start + width(text) > columns_) {
+      if (width(text) > widths_[i] || start + width(text) > table_columns_) {
         // What does not fit gets lines of its own, so that nothing is cut off.
         if (used > 0) out_ += std::exchange(line, "") + '\n';
         used = 0;
@@ -234,7 +238,7 @@ class TextPrinter {
       since_header += group.rows.size() + footnotes[index].size() + 2;
     }
     if (left_out.empty()) return;
-    paragraph("A wider terminal also shows: " + join(left_out, ", "), 0, Tone::faint);
+    paragraph("A wider terminal or the HTML page also shows: " + join(left_out, ", "), 0, Tone::faint);
   }
 
   void print_failure(const CaseResult& result) {
@@ -253,7 +257,8 @@ class TextPrinter {
   }
 
   bool color_;
-  int columns_;
+  int table_columns_;
+  int columns_;  ///< For all but tables.
   std::string out_;
   int indent_ = 0;
   std::vector<int> widths_;
@@ -274,7 +279,7 @@ std::string render_diagnostic(const Diagnostic& diagnostic, const TextStyle& sty
                   fmt::join(lines(message_of(diagnostic)), "\n    "), printable(diagnostic.code));
   if (at.line > 0 && !diagnostic.source_line.empty()) {
     const std::string gutter = fmt::format("{:5} | ", at.line);
-    const auto [text, caret] = excerpt(diagnostic, style.columns - width(gutter));
+    const auto [text, caret] = excerpt(diagnostic, std::min(style.columns, kWidestText) - width(gutter));
     out += gutter + text + '\n';
     if (at.column > 0)
       out += spaces(width(gutter) - 2) + "| " + in_color(caret, tone, color) + '\n';

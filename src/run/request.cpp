@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "cases/generate.hpp"
+#include "cases/notes.hpp"
 #include "evidence/gate.hpp"
 #include "report/format.hpp"
 #include "report/verdict.hpp"
@@ -41,8 +42,12 @@ std::vector<cases::Case> spec_cases(const Job& job, const Request& request) {
     items.push_back({.id = std::string(to_string(job.skip_code)), .call = {.op = job.op->name}});
   }
   if (wanted != CaseSet::declared && job.runnable()) {
+    std::vector<Dtype> dtypes;
+    for (const std::string& name : request.filter.dtypes) {
+      if (const auto dtype = parse_dtype(name)) dtypes.push_back(*dtype);
+    }
     const auto depth = request.thorough ? cases::Depth::thorough : cases::Depth::quick;
-    std::ranges::move(cases::generated(*job.op, depth, request.seed), std::back_inserter(items));
+    std::ranges::move(cases::generated(*job.op, depth, request.seed, dtypes), std::back_inserter(items));
   }
   return items;
 }
@@ -135,6 +140,11 @@ std::vector<Job> plan_jobs(const Request& request, const Specs& specs, const std
   // The flags' own calls have used the filter already.
   narrow(jobs, request.has_own_calls() ? CaseFilter{} : request.filter, specs);
   if (request.changed) drop_current(jobs, request, report);
+  // Before sharding, so that the merged shards have the notes in the order of a whole run.
+  for (const Job& job : jobs) {
+    if (!job.runnable() || job.tasks.empty()) continue;
+    for (Diagnostic& note : cases::notes(*job.op)) add_once(report, std::move(note));
+  }
   if (report.shard) keep_shard(jobs, *report.shard, request.record);
   std::erase_if(jobs, [](const Job& job) { return job.tasks.empty(); });
   return jobs;

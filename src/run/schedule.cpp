@@ -31,6 +31,8 @@ Schedule::Schedule(const std::vector<Job>& jobs, const Predicate& runs_alone,
       std::optional<report::CaseResult>& result = state.results.emplace_back();
       if (!job.runnable()) {
         observer.count(result.emplace(not_run(job, task, job.skip_code, job.skip_reason)));
+      } else if (!task.item.waived.empty()) {
+        observer.count(result.emplace(not_run(job, task, Code::waived, task.item.waived)));
       } else {
         (runs_alone(job, task) ? state.alone : state.shared).push_back(index);
         if (warms_up(job, task)) state.warm_ups.push_back(index);

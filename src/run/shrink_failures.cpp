@@ -54,7 +54,8 @@ class Search {
     const std::optional<cases::Case> literal = written_out(item);
     if (!literal) return item;
     // Zeros and ones add up exactly in any order, so they would only hide a rounding error.
-    if (by_chance_ || symptom_.error_kind == report::ErrorKind::precision) {
+    if (by_chance_ || symptom_.error_kind == report::ErrorKind::precision ||
+        cases::has_fixed_values(op_, item)) {
       return *literal;
     }
     return written_out(cases::simplify_values(*literal, fails)).value_or(*literal);

@@ -4,10 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 #include "base/errors.hpp"
+#include "cases/layout.hpp"
 #include "run/arguments.hpp"
 #include "run/name_match.hpp"
 
@@ -48,27 +48,11 @@ std::vector<Literal> parse_values(const std::string& text) {
   return *list->get<Literal::List>();
 }
 
-/// The axes keep their order in memory, and the gaps between them.
 void resize(TensorDesc& tensor, std::size_t axis, std::int64_t size) {
-  const Shape old_shape = tensor.shape;
-  tensor.shape[axis] = size;
-  std::vector<std::size_t> innermost_first(tensor.strides.size());
-  std::iota(innermost_first.begin(), innermost_first.end(), 0);
-  std::ranges::stable_sort(innermost_first, {}, [&](std::size_t one) {
-    return std::pair(tensor.strides[one], old_shape[one]);
-  });
-  std::int64_t old_extent = 1;
-  std::int64_t extent = 1;
-  for (const std::size_t one : innermost_first) {
-    std::int64_t& stride = tensor.strides[one];
-    if (stride == 0) continue;
-    const std::int64_t gap = std::max<std::int64_t>(stride - old_extent, 0);
-    old_extent = stride * old_shape[one];
-    if (__builtin_add_overflow(extent, gap, &stride) ||
-        __builtin_mul_overflow(stride, std::max<std::int64_t>(tensor.shape[one], 1), &extent)) {
-      refuse(fmt::format("{} is too large for {}", size, tensor.name));
-    }
-  }
+  Shape shape = tensor.shape;
+  shape[axis] = size;
+  tensor.strides = cases::strides_like(tensor, shape);
+  tensor.shape = shape;
 }
 
 struct Axis {

@@ -108,6 +108,7 @@ void WorkerPool::run_shared_cases() {
   std::vector<std::future<void>> threads;
   const std::size_t most = std::min(most_workers_, schedule_->pace().waiting);
   const auto start_helper = [&] {
+    helpers_started_ = true;
     schedule_->allow_warm_ups();
     threads.push_back(
         start_thread(*schedule_, [this, number = threads.size()] { run_helper(number); }));
@@ -187,7 +188,7 @@ std::vector<cases::Case> WorkerPool::cases_ahead(const Schedule::Turn& turn, Rol
   std::vector<cases::Case> later;
   for (const Task& task : jobs_[turn.job].tasks) {
     const bool wanted = turn.opens_job || (role == Role::alone && measures(task));
-    if (!wanted) continue;
+    if (!wanted || !task.item.waived.empty()) continue;
     (role != Role::alone && measures(task) ? later : items).push_back(task.item);
   }
   std::ranges::move(later, std::back_inserter(items));
@@ -230,8 +231,13 @@ void WorkerPool::run_turn(const Schedule::Turn& turn, Supervisor& supervisor, Ro
     return;
   }
   report::CaseResult result = steps_.run_case(supervisor, task);
-  if (role != Role::alone && lacked_memory(result)) {
-    schedule_->defer(turn, /*whole_job=*/false);
+  // Other workers may have taken the memory or the time that it needed. A hang is costly, so the
+  // op's other cases wait too.
+  const bool hung = result.code == Code::timeout;
+  if (role != Role::alone && helpers_started_ && (hung || lacked_memory(result))) {
+    schedule_->defer(turn, /*whole_job=*/hung);
+    // A worker lists what it loaded once for each load, perhaps on the result that is dropped.
+    supervisor.begin(job, {});
     return;
   }
   // A helper does not measure, and would give that as the reason.

@@ -69,6 +69,7 @@ class WorkerPool {
   std::optional<Schedule> schedule_;
   std::vector<std::vector<Finished>> finished_;  ///< For each job.
   std::atomic<std::size_t> active_workers_ = 0;
+  std::atomic<bool> helpers_started_ = false;
   std::atomic<double> first_load_seconds_ = -1;  ///< Negative until a kernel has loaded.
   std::mutex mutex_;
   std::optional<ExitStatus> load_status_;

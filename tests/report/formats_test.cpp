@@ -143,7 +143,7 @@ FAILED: 5 cases passed, 1 failed
 )");
 }
 
-TEST_CASE("the table fits 100 columns, and cuts nothing off") {
+TEST_CASE("the table fits its columns, and cuts nothing off") {
   std::string wide;
   for (int i = 0; i < 70; ++i) wide += "漢";
   Report run = run_of({timed_case(std::string(130, 'O'), 0, std::string(150, 'x'), 123456),
@@ -153,7 +153,7 @@ TEST_CASE("the table fits 100 columns, and cuts nothing off") {
   for (const char* command : {"run", "replay", "roofline"}) {
     run.command = command;
     const std::string text = report::render(run, Format::text);
-    for (const std::string& line : report::lines(text)) CHECK(report::width(line) <= 100);
+    for (const std::string& line : report::lines(text)) CHECK(report::width(line) <= report::kColumnsOfFile);
     if (run.command != "replay") CHECK(occurrences(text, "漢") == 70);
   }
 }
