@@ -66,6 +66,14 @@ Specs load_specs(const SpecOptions& options) {
   specs.all = std::make_shared<const spec::SpecSet>(
       spec::load(specs.paths, {.bind_shape_symbols = options.bind_shape_symbols}));
   specs.diagnostics = spec::validate(*specs.all);
+  if (options.paths.empty() && specs.paths[0] != "specs") {
+    specs.diagnostics.push_back(
+        {.severity = Severity::note,
+         .code = "not-checked",
+         .location = {.file = specs.paths[0].string()},
+         .message = "there is no ./specs, so these are poolcheck's own specs",
+         .fix = "name your spec file or folder"});
+  }
   require_ops(options.ops, *specs.all, specs.diagnostics);
   for (const spec::OpSpec& op : specs.all->ops) {
     if (selects(options.ops, op.name)) specs.selected.push_back(&op);

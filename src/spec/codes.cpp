@@ -22,6 +22,8 @@ constexpr auto kCodes = std::to_array<Code>({
     {"invalid-value", error},
     {"invalid-dtype", error},
     {"invalid-type", error},
+    {"ambiguous-number", warning},
+    {"missing-file", warning},
     {"name-clash", error},
     {"no-output-shape", warning},
     // Expressions.

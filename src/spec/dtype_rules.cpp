@@ -46,6 +46,16 @@ Dtype chosen(const DtypeChoice& choice, Dtype followed) {
   return promotes ? Dtype::float32 : followed;
 }
 
+std::optional<Dtype> evaluate_dtype(const Expression& dtype, const expr::Slots& slots,
+                                    expr::Budget& budget) {
+  try {
+    const std::string name = expr::evaluate(dtype.root, slots, budget).as_string();
+    return parse_dtype(name.substr(name.find('.') + 1));
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
 std::optional<DtypeFault> first_dtype_fault(const OpSpec& op, const Program& program,
                                             const Dtypes& dtypes) {
   for (std::size_t i = 0; i < dtypes.size(); ++i) {
@@ -73,6 +83,14 @@ const Combo* matching_combo(const Program& program, const Dtypes& dtypes) {
 void settle_dtypes(const Program& program, Dtypes& dtypes) {
   if (const Combo* combo = matching_combo(program, dtypes)) {
     for (const auto& [tensor, dtype] : *combo) dtypes[tensor] = dtype;
+  }
+  // A tensor that is absent, or still to be derived, has the dtype of those that follow it.
+  for (std::size_t i = 0; i < dtypes.size(); ++i) {
+    const std::vector<DtypeChoice>& choices = program.tensors[i].dtype;
+    if (dtypes[i] && choices.size() == 1 && choices[0].kind == DtypeChoice::Kind::same_as &&
+        !dtypes[choices[0].tensor]) {
+      dtypes[choices[0].tensor] = dtypes[i];
+    }
   }
   for (std::size_t i = 0; i < dtypes.size(); ++i) settle(program, i, dtypes);
 }

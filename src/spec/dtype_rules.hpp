@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "spec/expr/evaluate.hpp"
 #include "spec/program.hpp"
 
 namespace poolcheck::spec {
@@ -13,6 +14,10 @@ using Dtypes = std::vector<std::optional<Dtype>>;
 
 /// What a choice gives, if the tensor that it follows has `followed`.
 Dtype chosen(const DtypeChoice& choice, Dtype followed);
+
+/// Nothing if the expression cannot be evaluated, or names no dtype.
+std::optional<Dtype> evaluate_dtype(const Expression& dtype, const expr::Slots& slots,
+                                    expr::Budget& budget);
 
 struct DtypeFault {
   std::size_t tensor;

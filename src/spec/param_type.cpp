@@ -7,6 +7,7 @@
 
 #include "base/dtype.hpp"
 #include "spec/expr/tokens.hpp"
+#include "spec/program.hpp"
 #include "spec/suggest.hpp"
 
 namespace poolcheck::spec {
@@ -28,6 +29,7 @@ constexpr auto kWords = std::to_array<Word>({
     {"dict", Kind::dict},
     {"dtype", Kind::dtype},
     {"torch.dtype", Kind::dtype},
+    {"torch.device", Kind::string},
     {"tensor", Kind::tensor},
     {"torch.Tensor", Kind::tensor},
     {"tuple", Kind::tuple},
@@ -38,6 +40,7 @@ constexpr auto kWords = std::to_array<Word>({
     {"List", Kind::sequence},
     {"Sequence", Kind::sequence},
     {"Optional", Kind::any_of},
+    {"Literal", Kind::any_of},
     {"Union", Kind::any_of},
 });
 
@@ -45,7 +48,8 @@ constexpr int kMaxNesting = 16;
 
 class TypeParser {
  public:
-  explicit TypeParser(std::string_view text) : text_(text), tokens_(text) {}
+  TypeParser(std::string_view text, const std::vector<std::string>& records)
+      : text_(text), records_(records), tokens_(text) {}
 
   ParamType whole() {
     ParamType type = alternatives(0);
@@ -68,6 +72,16 @@ class TypeParser {
   }
 
   ParamType one(int nesting) {
+    const expr::Token& first = tokens_.peek();
+    if (first.kind == expr::Token::Kind::string && first.text.size() > 2) {
+      return {.kind = Kind::string,
+              .text = std::string(first.text),
+              .only = expr::value_of(tokens_.take()).as_string()};
+    }
+    if (first.text != "bool" && parse_dtype(first.text))
+      return {.kind = Kind::dtype,
+              .text = std::string(first.text),
+              .only = std::string(tokens_.take().text)};
     const std::size_t begin = tokens_.expect_word("a type").span.begin;
     if (tokens_.accept(".")) tokens_.expect_word("a type");
     ParamType type{.kind = kind_named(begin)};
@@ -105,8 +119,8 @@ class TypeParser {
     const std::string name = since(begin);
     const auto* found = std::ranges::find(kWords, name, &Word::name);
     if (found != kWords.end()) return found->kind;
-    std::vector<std::string> names;
-    names.reserve(std::size(kWords));
+    if (std::ranges::count(records_, name) > 0) return Kind::dict;
+    std::vector<std::string> names = records_;
     for (const Word& word : kWords) names.emplace_back(word.name);
     throw expr::Error(fmt::format("there is no type '{}'", name), {begin, tokens_.position()},
                       did_you_mean(name, names,
@@ -119,6 +133,7 @@ class TypeParser {
   }
 
   std::string_view text_;
+  const std::vector<std::string>& records_;
   expr::TokenReader tokens_;
 };
 
@@ -139,8 +154,9 @@ bool ParamType::admits(const Literal& value) const {
     case Kind::number:
       return value.get<std::int64_t>() || value.get<double>() || value.get<bool>();
     case Kind::string:
-      return word != nullptr;
+      return word && (only.empty() || *word == only);
     case Kind::dtype:
+      if (!only.empty()) return word && *word == only;
       return word && parse_dtype(word->starts_with("torch.") ? word->substr(6) : *word);
     case Kind::tuple:
       return list && std::ranges::equal(items, *list, &ParamType::admits);
@@ -159,6 +175,10 @@ bool ParamType::admits(const Literal& value) const {
   }
 }
 
-ParamType parse_param_type(std::string_view text) { return TypeParser(text).whole(); }
+ParamType parse_param_type(std::string_view text, const std::vector<std::string>& records) {
+  return TypeParser(text, records).whole();
+}
+
+ParamType parse_param_type(std::string_view text) { return parse_param_type(text, {}); }
 
 }  // namespace poolcheck::spec

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -12,11 +13,17 @@
 /// What binding needs of an op, parsed and resolved once. Nothing here knows of YAML.
 namespace poolcheck::spec {
 
+struct Binding;
+
 struct Expression {
   Text text;
   expr::Node root;
   Location location;
   bool generated = false;  ///< The file does not spell `text`, so its parts have no places.
+  /// A rule that only defines a name, such as a `let`. It may stay undecided, or fail to evaluate,
+  /// as long as nothing needs the name.
+  bool is_definition = false;
+  std::optional<std::size_t> shape_of;  ///< The tensor whose `shape` the rule was written for.
 
   [[nodiscard]] Location locate(const Source& source, expr::Span span) const {
     return generated ? location : source.locate(text, span);
@@ -50,6 +57,9 @@ struct ValueForm {
   std::optional<Expression> high;
   std::optional<Expression> size;
   std::optional<Expression> sentinel;
+  /// Calls whose slots index parametric::generators() and parametric::requirements().
+  std::optional<Expression> generator;
+  std::vector<Expression> requirements;
 };
 
 struct TensorForm {
@@ -61,6 +71,12 @@ struct TensorForm {
   bool shapeless = false;             ///< An output that no shape or rule mentions.
   std::optional<Expression> present;  ///< The tensor exists exactly when this holds.
   std::optional<ValueForm> values;
+  // Only the parametric dialect has these.
+  std::string shape_text;
+  std::optional<Expression> computed_dtype;  ///< `dtype` lists all that it can give.
+  std::optional<Expression> written;         ///< A mutated input is written only if this holds.
+  std::optional<std::size_t> alias;          ///< The input that this output is, if that is written.
+  bool determined = false;                   ///< Other inputs fix its values.
 };
 
 /// A row of `dtype_combos`: tensors and their dtypes.
@@ -77,12 +93,18 @@ struct Row {
   std::vector<std::optional<Shape>> shapes;  ///< For each tensor.
   std::vector<Storage> storage;              ///< For each input.
   std::vector<std::pair<int, expr::Value>> symbols;
+  std::vector<std::size_t> passed;  ///< Optional inputs that are present without a given shape.
+  /// For each of the workload's dtypes, the dtypes of tensors. Empty in the classic dialect.
+  std::vector<Combo> dtype_cases;
   std::vector<std::string> own_keys;  ///< A family's keys, which mean nothing to poolcheck.
   /// Of each value, by the name of its tensor or param; of each dtype, by its name.
   std::vector<std::pair<std::string, Location>> places;
   bool stray_keys = false;  ///< It has keys that were reported as having no effect.
   bool malformed = false;
 };
+
+/// Throws expr::Fault.
+using CostFunction = std::function<Prediction(const OpSpec&, const Binding&)>;
 
 struct Roofline {
   struct Var {
@@ -92,7 +114,8 @@ struct Roofline {
   };
   std::vector<Var> vars;
   Expression flops;
-  Expression bytes;
+  std::optional<Expression> bytes;  ///< Without it, the tensors give the bytes.
+  CostFunction function;            ///< If set, it replaces the formulas.
 };
 
 struct Program {
@@ -100,6 +123,9 @@ struct Program {
   std::vector<std::string> names;
   int first_symbol = 0;
   int end_of_symbols = 0;
+  int end_of_indices = 0;  ///< The symbols before this one are those of `forall`.
+  /// The slot of each DType index, and the tensor that has that dtype.
+  std::vector<std::pair<int, std::size_t>> dtype_indices;
   int leading_slot = 0;  ///< What `...` stands for.
   int elem_bytes_slot = 0;
 
@@ -144,6 +170,9 @@ template <class Op>
 auto& tensor_at(Op& op, std::size_t index) {
   return index < op.inputs.size() ? op.inputs[index] : op.outputs[index - op.inputs.size()];
 }
+
+/// As parse_param_type, where each of `records` names a further type, whose values are mappings.
+ParamType parse_param_type(std::string_view text, const std::vector<std::string>& records);
 
 /// The message for a value that a param's type does not admit.
 std::string wrong_type(const ParamSpec& param, const Literal& value);

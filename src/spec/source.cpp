@@ -85,6 +85,7 @@ std::size_t Source::content_start(std::size_t offset) const {
 }
 
 Location Source::locate(const Text& text, expr::Span span) const {
+  if (text.file && text.file != this) return text.file->locate(text, span);
   // The file holds the value's visible characters in order, with quoting and folding between.
   std::size_t next = content_start(text.offset);
   std::size_t begin = std::string::npos;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <map>
 #include <set>
 #include <tuple>
@@ -75,7 +76,8 @@ class OpChecker {
   }
 
   void check_count() {
-    if (op_.workloads.size() >= 2 || program_.faulty_workloads) return;
+    const std::size_t least = op_.dialect == Dialect::classic ? 2 : 1;
+    if (op_.workloads.size() >= least || program_.faulty_workloads) return;
     if (op_.status != Status::implemented) {
       if (op_.workloads.empty())
         report("not-checked", op_.workloads_location,
@@ -83,8 +85,8 @@ class OpChecker {
       return;
     }
     report("too-few-workloads", op_.workloads_location,
-           fmt::format("an implemented op needs at least 2 workloads, and this one has {}",
-                       op_.workloads.size()),
+           fmt::format("an implemented op needs at least {}, and this one has {}",
+                       least == 1 ? "1 workload" : "2 workloads", op_.workloads.size()),
            "add workloads, or set 'status: spec-only'");
   }
 
@@ -190,6 +192,7 @@ class OpChecker {
     if (binding.code == "no-output-shape")
       return fmt::format("add a rule \"{}.shape == ...\", or rules for its sizes",
                          binding.subjects[0]);
+    if (binding.code == "missing-param") return "give it in the workload";
     if (binding.code == "formula-error")
       return "correct the formula, or add a rule that refuses such a call";
     if (binding.code == "limit-exceeded")
@@ -246,7 +249,8 @@ class OpChecker {
 
   /// Holds `bytes` against the tensors, also for the dtypes that no workload lists.
   void check_bytes() {
-    if (!op_.check.bytes_reason.empty()) return;
+    // The parametric dialect writes `bytes` only where it differs from the tensors' sizes.
+    if (!op_.check.bytes_reason.empty() || op_.dialect == Dialect::parametric) return;
     const auto usable = [](const BoundRow& trial) {
       return trial.binding.outcome == Outcome::accepted && trial.binding.predicted;
     };
@@ -288,12 +292,33 @@ class OpChecker {
   std::size_t rows_tried_ = 0;
 };
 
+/// A warning, since a library may be built later, and `--kernel` may replace the kernel.
+void check_files(const OpSpec& op, std::vector<Diagnostic>& findings) {
+  const auto check = [&](const std::string& key, const std::filesystem::path& path) {
+    const std::string name = path.filename().string();
+    const std::filesystem::path file = path.parent_path() / name.substr(0, name.rfind(':'));
+    std::error_code unreadable;
+    if (!path.is_absolute() || std::filesystem::exists(file, unreadable) ||
+        std::filesystem::exists(path, unreadable))
+      return;
+    findings.push_back(
+        op.diagnostic("missing-file", op.check.locations.at(key),
+                      fmt::format("'check.{}' names {}, which does not exist", key, file.string()),
+                      "correct the path, which is relative to this file"));
+  };
+  check("kernel", op.check.kernel);
+  check("reference", op.check.reference);
+  check("inputs", op.check.inputs);
+  for (const std::filesystem::path& source : op.check.sources) check("sources", source);
+}
+
 }  // namespace
 
 std::vector<Diagnostic> validate(const SpecSet& specs) {
   std::vector<Diagnostic> findings = specs.diagnostics;
   for (const OpSpec& op : specs.ops) {
     if (op.program) OpChecker(op, findings).check();
+    check_files(op, findings);
   }
   std::ranges::stable_sort(findings, {}, [](const Diagnostic& finding) {
     return std::tie(finding.location.file, finding.location.line, finding.location.column);

@@ -17,6 +17,10 @@ namespace {
 
 using Kind = Node::Kind;
 
+bool is_digits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
 /// Ends the reading of a file.
 struct Refusal : std::runtime_error {
   Refusal(const char* diagnostic_code, std::size_t where, const std::string& message,
@@ -62,6 +66,10 @@ void screen(std::string_view text) {
     if (in_indent && text.substr(at).starts_with("<<<<<<<")) {
       throw Refusal("yaml-syntax", at, "this is the marker of a merge conflict",
                     "resolve the conflict");
+    }
+    if ((at == 0 || text[at - 1] == '\n') && text.substr(at).starts_with("```")) {
+      throw Refusal("yaml-syntax", at, "this is a Markdown code fence, which is not YAML",
+                    "remove this line, and the one that closes it");
     }
     in_indent = c == '\n' || (in_indent && c == ' ');
     in_comment = c == '#' || (in_comment && c != '\n');
@@ -155,6 +163,7 @@ class Builder final : public YAML::EventHandler {
     auto node = std::make_shared<Node>();
     node->kind = kind;
     node->text.offset = mark.pos;
+    node->text.file = &source_;
     return node;
   }
 
@@ -205,6 +214,11 @@ class Builder final : public YAML::EventHandler {
                       "without a space after it, this colon is part of the key",
                       "add a space after the colon");
       }
+      if (is_digits(key.value) && parts[i + 1]->kind == Kind::null && key.offset > 0 &&
+          source_.text()[key.offset - 1] == ',') {
+        throw Refusal("yaml-syntax", key.offset - 1, "YAML ends the number at this comma",
+                      "write thousands without a comma, and decimals with a point");
+      }
       if (key.value == "<<" && !parts[i]->quoted) {
         for (const NodePtr& base : merged(parts[i + 1], *parts[i])) {
           for (const Entry& entry : base->entries) place_of(entry, entry.key);
@@ -221,7 +235,7 @@ class Builder final : public YAML::EventHandler {
   /// yaml-cpp puts an empty value where the next token starts, which may be lines away.
   static NodePtr placed(const NodePtr& value, const Text& key) {
     if (value->kind != Kind::null) return value;
-    return std::make_shared<const Node>(Node{.text = {"", key.offset}});
+    return std::make_shared<const Node>(Node{.text = {"", key.offset, key.file}});
   }
 
   static std::vector<NodePtr> merged(const NodePtr& value, const Node& key) {
@@ -286,6 +300,11 @@ bool follows_a_key_near(std::string_view text, std::size_t colon, std::size_t of
 
 Refusal explain(const YAML::Exception& error, const Builder& builder, std::string_view text) {
   const std::size_t offset = std::clamp<std::ptrdiff_t>(error.mark.pos, 0, std::ssize(text));
+  if (error.msg.starts_with(YAML::ErrorMsg::INVALID_ESCAPE) ||
+      error.msg.starts_with(YAML::ErrorMsg::INVALID_HEX)) {
+    return {"yaml-syntax", std::min(text.substr(0, offset).rfind('\\'), offset),
+            "inside double quotes, a backslash starts an escape", "write a path with '/'"};
+  }
   if (const std::optional<std::size_t> quote = unclosed_quote(text, offset)) {
     return {"yaml-syntax", *quote, "a quote on this line has no partner", "add the missing quote"};
   }
@@ -322,6 +341,12 @@ Literal number_or_string(const Text& text) {
   if (digits == ".nan" || digits == ".NaN") return {std::numeric_limits<double>::quiet_NaN()};
   if (digits.find_first_of("0123456789.") != 0) return {text.value};
   std::erase(digits, '_');
+  if (digits.size() > 1 && digits[0] == '0' && is_digits(digits)) {
+    throw expr::Error(
+        fmt::format("'{}' starts with 0, which other YAML readers take for octal", text.value),
+        {text.offset, text.offset + text.value.size()},
+        "remove the zero, or the comma before it if that separates thousands");
+  }
   const bool hex = digits.starts_with("0x");
   digits = (negative ? "-" : "") + digits.substr(hex ? 2 : 0);
   const char* end = digits.data() + digits.size();
@@ -370,6 +395,21 @@ std::vector<NodePtr> parse(const Source& source, std::vector<Diagnostic>& diagno
     refuse(explain(error, builder, source.text()));
   }
   return {};
+}
+
+const Node* thousands_group(const Node& list) {
+  const Node* group = nullptr;
+  bool spaced = false;
+  for (std::size_t i = 1; i < list.items.size(); ++i) {
+    const Text& before = list.items[i - 1]->text;
+    const Text& text = list.items[i]->text;
+    const bool tight = text.offset == before.offset + before.value.size() + 1;
+    // Where sizes that cannot be thousands lack the space too, its absence shows nothing.
+    if (tight && (text.value.size() != 3 || before.value.size() > 3)) return nullptr;
+    if (tight && !group) group = list.items[i].get();
+    spaced |= !tight;
+  }
+  return spaced ? group : nullptr;
 }
 
 Literal to_literal(const Node& node) {

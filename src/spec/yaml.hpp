@@ -45,7 +45,12 @@ struct Node {
 std::vector<NodePtr> parse(const Source& source, std::vector<Diagnostic>& diagnostics);
 
 /// By YAML 1.2, so `n` and `no` are strings and `1e-5` is a float. A mapping becomes a list of
-/// [key, value] pairs. Throws expr::Error for an integer past 64 bits, with offsets in the file.
+/// [key, value] pairs. Throws expr::Error for an integer past 64 bits or with a leading 0, with
+/// offsets in the file.
 Literal to_literal(const Node& node);
+
+/// The item of a list of numbers that looks like thousands: 384 in `[8, 16,384]`. Null if none
+/// does.
+const Node* thousands_group(const Node& list);
 
 }  // namespace poolcheck::spec::yaml

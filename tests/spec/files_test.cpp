@@ -134,7 +134,8 @@ TEST_CASE("a folder gives its .yaml and .yml files once each, and an op may be i
   folder.write("notes.txt", "[");
   const spec::SpecSet specs = spec::load({folder.path(), first});
   CHECK(specs.ops.size() == 2);
-  CHECK(specs.diagnostics.empty());
+  CHECK_THAT(listed(specs.diagnostics), ContainsSubstring("note not-checked: this hidden file"));
+  std::filesystem::remove_all(folder.path() / ".hidden");
 
   folder.write("copy.yaml", pool());
   CHECK(listed(spec::load({folder.path()}).diagnostics) ==
@@ -144,15 +145,46 @@ TEST_CASE("a folder gives its .yaml and .yml files once each, and an op may be i
   CHECK_THROWS_AS(spec::load({TempDir().path()}), UsageError);
 }
 
-TEST_CASE("the newer dialect gets one message for all its files") {
+TEST_CASE("linked folders and upper-case endings are read, and `..` follows a link") {
+  namespace fs = std::filesystem;
   const TempDir folder;
-  folder.write("a.yaml", pool("    inputs:", "    forall: {N: Dim}\n    inputs:"));
-  folder.write("b.yaml", pool("    inputs:", "    let: {K: 2 * N}\n    inputs:"));
-  folder.write("c.yaml", pool("dtypes: [float16]", "dtype_cases: [{T: float16}]"));
-  CHECK(listed(spec::validate(spec::load({folder.path()}))) ==
-        "7:5 error unsupported-dialect: 'forall' belongs to TileOPs' newer dialect, which "
-        "poolcheck does not read yet | write the entries with 'shape_rules' and 'dtypes'; 3 such "
-        "files were not checked");
+  folder.write("specs/a.YAML", pool("MaxPool1d", "Other"));
+  folder.write("library/ops/b.yaml", pool("  family", "  check: {kernel: ../k.py}\n  family"));
+  const fs::path kernel = folder.write("library/k.py", "");
+  fs::create_directory_symlink("../library/ops", folder.path() / "specs/linked");
+  fs::create_directory_symlink(".", folder.path() / "specs/loop");
+  const spec::SpecSet specs = spec::load({folder.path() / "specs"});
+  CHECK(listed(spec::validate(specs)).empty());
+  REQUIRE(specs.ops.size() == 2);
+  CHECK(specs.ops[1].check.kernel == fs::canonical(kernel).string());
+
+  fs::remove_all(folder.path() / "library");
+  CHECK_THROWS_WITH(spec::load({folder.path() / "specs"}), ContainsSubstring("specs/linked"));
+}
+
+TEST_CASE("another tool's hidden YAML file is a note, also where it is named") {
+  const TempDir folder;
+  const ProgramResult result =
+      run_poolcheck({"validate", "--strict", folder.write("a.yaml", pool()),
+                     folder.write(".yamllint.yaml", "rules: {}")});
+  CHECK(result.status == 0);
+  CHECK_THAT(result.out, ContainsSubstring("this hidden file was not read"));
+}
+
+TEST_CASE("a number that could be read in two ways is never taken in silence") {
+  const std::vector<std::tuple<const char*, const char*, const char*>> numbers{
+      {"[4, 8, 64]", "[4, 8, 1,000]", "error invalid-value: '000' starts with 0"},
+      {"[4, 8, 64]", "[4, 8, 010]", "error invalid-value: '010' starts with 0"},
+      {"[4, 8, 64]", "[4, 8,640]", "warning ambiguous-number"},
+      {"stride: 2", "stride: 02", "'02' starts with 0"},
+      {"stride: 2", "stride: 2,5", "YAML ends the number at this comma"},
+      {"L_out > 0", "L_out > 010", "an integer cannot start with 0"}};
+  for (const auto& [from, to, message] : numbers)
+    CHECK_THAT(listed(findings(pool(from, to))), ContainsSubstring(message));
+  for (const char* plain : {"[4,8,640]", "[4, 8, 640]", "[4,800,640]"})
+    CHECK(listed(findings(pool("[4, 8, 64]", plain))).empty());
+  CHECK_THAT(listed(findings("```yaml\n" + pool() + "```\n")),
+             ContainsSubstring("1:1 error yaml-syntax: this is a Markdown code fence"));
 }
 
 TEST_CASE("what is not a spec at all gets one message") {

@@ -54,7 +54,7 @@ TEST_CASE("the manual has every diagnostic code and every helper") {
     }
   };
   check_page("diagnostics.md", spec::all_codes());
-  check_page("spec-format.md", spec::expr::functions());
+  check_page("spec-format.md", spec::expr::general_functions());
 }
 
 }  // namespace poolcheck::test

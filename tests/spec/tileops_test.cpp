@@ -1,15 +1,19 @@
 // The real program on a real manifest and its history.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fstream>
+#include <iterator>
 #include <map>
 #include <set>
 #include <sstream>
 
 #include "base/json.hpp"
+#include "spec/bind.hpp"
+#include "spec/load.hpp"
 #include "spec/samples.hpp"
 #include "support/support.hpp"
 
@@ -23,12 +27,13 @@ using Row = std::map<std::string, std::string>;
 std::string manifest() { return tileops_dir() / "manifest"; }
 std::string history(const char* name) { return tileops_dir() / "history" / name; }
 
-std::vector<Row> expected(const char* name) {
-  std::ifstream file(tileops_dir() / "expected" / name);
+std::vector<Row> expected(const char* name, const char* folder = "expected") {
+  std::ifstream file(tileops_dir() / folder / name);
   std::vector<std::string> header;
   std::vector<Row> rows;
   std::string line;
-  std::getline(file, line);
+  while (std::getline(file, line) && line.starts_with('#')) {
+  }
   std::istringstream titles(line);
   for (std::string title; std::getline(titles, title, '\t');) header.push_back(title);
   while (std::getline(file, line)) {
@@ -126,6 +131,53 @@ TEST_CASE("validate finds the manifest's known defects, and no other error") {
     if (one.at("severity") == "error") error_codes.insert(one.at("code").get<std::string>());
   }
   CHECK(error_codes == Names{"unbound-name", "rule-violated", "misparsed-rule", "name-clash"});
+}
+
+TEST_CASE("roofline gives the table's tensors, FLOPs and bytes for the parametric manifest") {
+  const std::string folder = tileops_dir() / "parametric" / "manifest";
+  const Json report = report_of({"roofline", folder}, 0);
+  CHECK(report.at("cases").size() == 353);
+  Names ours;
+  for (const Json& one : report.at("cases")) {
+    REQUIRE(one.at("predicted").is_object());
+    Names tensors;
+    for (const char* group : {"inputs", "outputs"}) {
+      for (const Json& tensor : one.at(group)) {
+        if (!tensor.value("present", true)) continue;
+        tensors.insert(fmt::format("{}:{}{}", tensor.at("name").get<std::string>(),
+                                   tensor.at("dtype").get<std::string>(),
+                                   tensor.at("shape").dump()));
+      }
+    }
+    ours.insert(fmt::format("{} {} {} {} {}", one.at("op").get<std::string>(),
+                            one.at("workload").dump(), one.at("predicted").at("flops").dump(),
+                            one.at("predicted").at("bytes").dump(), fmt::join(tensors, " ")));
+  }
+  const std::vector<Row> rows = expected("expected.tsv", "parametric");
+  REQUIRE(rows.size() > 20);
+  for (const Row& row : rows) {
+    std::istringstream words(row.at("inputs") + " " + row.at("outputs"));
+    const Names tensors(std::istream_iterator<std::string>(words), {});
+    const std::string line = fmt::format("{} {} {} {} {}", row.at("op"), row.at("workload"),
+                                         row.at("flops"), row.at("bytes"), fmt::join(tensors, " "));
+    INFO(line);
+    CHECK(ours.contains(line));
+  }
+  CHECK(report_of({"validate", folder, "--strict"}, 0).at("diagnostics").empty());
+}
+
+TEST_CASE(
+    "the manifest's rows that give m, n and k, or one shape for all inputs, are whole calls") {
+  const spec::SpecSet specs = spec::load({manifest()});
+  for (const char* name : {"GemmFwdOp", "GemmFp8FwdOp", "BmmFwdOp", "WhereFwdOp", "LerpTensorFwdOp",
+                           "MaskedFillScalarFwdOp"}) {
+    const spec::OpSpec& op = *specs.find(name);
+    for (std::size_t row = 0; row < op.workloads.size(); ++row) {
+      const spec::Binding binding = spec::bind_workload(op, row, op.workloads[row].dtypes[0]);
+      INFO(name << " " << row << ": " << binding.reason);
+      CHECK(binding.outcome == spec::Outcome::accepted);
+    }
+  }
 }
 
 TEST_CASE("the binary ops' history: no workloads, then wrong keys, then neither") {

@@ -43,6 +43,8 @@ class Evaluator {
       case Kind::conditional:
         return value(parts[value(parts[1]).truthy() ? 0 : 2]);
       case Kind::attribute:
+        if (parts[0].kind == Kind::name && is_pending(slots_[parts[0].slot]))
+          throw Unknown(parts[0].slot);
         return attributes()[node.slot].of(value(parts[0]));
       case Kind::call:
         return call(node);
@@ -139,6 +141,10 @@ class Evaluator {
 };
 
 }  // namespace
+
+bool is_pending(const std::optional<Value>& slot) {
+  return !slot || (slot->type() == Type::type && slot->as_type() == Type::tensor);
+}
 
 Value evaluate(const Node& root, const Slots& slots, Budget& budget) {
   return Evaluator(slots, budget).value(root);

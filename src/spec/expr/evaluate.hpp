@@ -19,7 +19,7 @@ struct Unresolved {
 
 /// Ties every name, function and attribute to its slot, in branches not taken too. A tree with
 /// anything unresolved must not be evaluated.
-Unresolved resolve(Node& root, const Lookup& lookup);
+Unresolved resolve(Node& root, const Lookup& lookup, Syntax syntax = Syntax::classic);
 
 /// Evaluation reached a name that has no value yet.
 struct Unknown : std::exception {
@@ -28,6 +28,11 @@ struct Unknown : std::exception {
 };
 
 using Slots = std::vector<std::optional<Value>>;
+
+/// What a slot holds for a tensor that exists, until its shape is known.
+inline Value shapeless_tensor() { return Value(Type::tensor); }
+/// Whether the slot is empty, or holds shapeless_tensor().
+bool is_pending(const std::optional<Value>& slot);
 
 /// Throws Error or Unknown.
 Value evaluate(const Node& root, const Slots& slots, Budget& budget);

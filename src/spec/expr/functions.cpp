@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "spec/expr/operators.hpp"
+#include "spec/expr/primitives.hpp"
 
 namespace poolcheck::spec::expr {
 namespace {
@@ -235,7 +236,16 @@ constexpr auto kAttributes = std::to_array<Attribute>({
 
 }  // namespace
 
-std::span<const Function> functions() { return kFunctions; }
+std::span<const Function> functions() {
+  static const std::vector<Function> all = [] {
+    std::vector<Function> rows(kFunctions.begin(), kFunctions.end());
+    std::ranges::copy(primitives(), std::back_inserter(rows));
+    return rows;
+  }();
+  return all;
+}
+
+std::span<const Function> general_functions() { return kFunctions; }
 std::span<const Attribute> attributes() { return kAttributes; }
 
 std::optional<Type> type_named(std::string_view name) {

@@ -24,6 +24,8 @@ struct Attribute {
 
 /// All that an expression can call, and all that it can ask of a tensor. Each throws Fault.
 std::span<const Function> functions();
+/// The first of functions(): those of both dialects.
+std::span<const Function> general_functions();
 std::span<const Attribute> attributes();
 
 /// The type that a bare name such as `int` stands for.

@@ -38,7 +38,8 @@ constexpr auto kKeywords = std::to_array<std::string_view>(
 /// Recursive descent over Python's grammar, loosest binding first.
 class Parser {
  public:
-  explicit Parser(std::string_view text) : tokens_(text) {}
+  Parser(std::string_view text, Syntax syntax)
+      : tokens_(text), parametric_(syntax == Syntax::parametric) {}
 
   Node whole() {
     Node node = expression();
@@ -156,6 +157,11 @@ class Parser {
 
   Node primary() {
     Node node = atom();
+    if (parametric_ && node.kind == Kind::name && tokens_.peek().text == "." &&
+        tokens_.peek(2).text == "(" && tokens_.peek(3).text != ")") {
+      tokens_.take();
+      node.text.append(".").append(tokens_.expect_word("a function").text);
+    }
     while (true) {
       if (tokens_.accept(".")) {
         node = attribute(std::move(node));
@@ -190,7 +196,10 @@ class Parser {
     };
     if (tokens_.peek().text == "]") tokens_.unexpected("an index");
     adopt(node, bound());
-    if (tokens_.accept(":")) {
+    if (parametric_ && node.children[0].kind == Kind::name && tokens_.peek().text == ",") {
+      while (tokens_.accept(",")) adopt(node, expression());
+      node = as_application(std::move(node));
+    } else if (tokens_.accept(":")) {
       node.kind = Kind::slice;
       adopt(node, bound());
       adopt(node, tokens_.accept(":") ? bound() : Node{});
@@ -199,13 +208,27 @@ class Parser {
     return closed(std::move(node));
   }
 
+  Node list_item(Type type) {
+    const bool starred = parametric_ && type == Type::list && tokens_.peek().text == "*";
+    return starred ? prefixed(&Parser::expression) : expression();
+  }
+
+  Node argument() {
+    if (!parametric_ || tokens_.peek().kind != Token::Kind::word || tokens_.peek(1).text != "=")
+      return expression();
+    const Token& name = tokens_.take();
+    Node node = prefixed(&Parser::expression);
+    node.span.begin = name.span.begin;
+    node.text.insert(0, name.text);
+    return node;
+  }
+
   Node call(Node node) {
     node.kind = Kind::call;
     while (tokens_.peek().text != ")") {
-      Node argument = expression();
-      if (tokens_.peek().text == "for")
-        argument = comprehension(std::move(argument), Type::generator);
-      adopt(node, std::move(argument));
+      Node next = argument();
+      if (tokens_.peek().text == "for") next = comprehension(std::move(next), Type::generator);
+      adopt(node, std::move(next));
       if (!tokens_.accept(",")) break;
     }
     tokens_.expect(")");
@@ -235,7 +258,7 @@ class Parser {
     Node node = starting_with(Kind::display, std::move(first));
     node.collection = type;
     node.span.begin = begin;
-    while (tokens_.accept(",") && tokens_.peek().text != close) adopt(node, expression());
+    while (tokens_.accept(",") && tokens_.peek().text != close) adopt(node, list_item(type));
     return closed(std::move(node));
   }
 
@@ -243,7 +266,7 @@ class Parser {
     const Span open = tokens_.take().span;
     Node node{.kind = Kind::display, .collection = type};
     if (type == Type::set || tokens_.peek().text != close) {
-      node = expression();
+      node = list_item(type);
       if (tokens_.peek().text == "for") {
         node = comprehension(std::move(node), type == Type::tuple ? Type::generator : type);
       } else if (type != Type::tuple || tokens_.peek().text == ",") {
@@ -280,6 +303,7 @@ class Parser {
   }
 
   TokenReader tokens_;
+  bool parametric_;
   int nesting_ = 0;
 };
 
@@ -305,8 +329,15 @@ void mark_locals(Node& node, std::vector<std::string_view>& locals) {
 
 }  // namespace
 
-Node parse(std::string_view text) {
-  Node root = Parser(text).whole();
+Node as_application(Node index) {
+  index.kind = Kind::call;
+  index.text = index.children[0].text + "[]";
+  index.children.erase(index.children.begin());
+  return index;
+}
+
+Node parse(std::string_view text, Syntax syntax) {
+  Node root = Parser(text, syntax).whole();
   std::vector<std::string_view> locals;
   mark_locals(root, locals);
   return root;

@@ -20,17 +20,21 @@ bool find_row(Node& node, std::span<const Row> table, std::string_view what, Spa
     return true;
   }
   std::vector<std::string> names;
-  for (const Row& row : table) names.emplace_back(row.name);
+  for (const Row& row : table) {
+    if (!row.name.starts_with('_')) names.emplace_back(row.name);
+  }
   unresolved.misuses.emplace_back(
       fmt::format("there is no {} '{}'", what, node.text), span,
       did_you_mean(node.text, names, fmt::format("use one of: {}", fmt::join(names, ", "))));
   return false;
 }
 
-void resolve_call(Node& node, Unresolved& unresolved) {
+void resolve_call(Node& node, Syntax syntax, Unresolved& unresolved) {
   const Span name{node.span.begin + (node.parenthesised ? 1 : 0),
                   node.span.begin + (node.parenthesised ? 1 : 0) + node.text.size()};
-  if (!find_row(node, functions(), "function", name, unresolved)) return;
+  const std::span<const Function> known =
+      syntax == Syntax::classic ? general_functions() : functions();
+  if (!find_row(node, known, "function", name, unresolved)) return;
   const Function& function = functions()[node.slot];
   const std::size_t given = node.children.size();
   if (given >= function.least_arguments && given <= function.most_arguments) return;
@@ -41,7 +45,8 @@ void resolve_call(Node& node, Unresolved& unresolved) {
           : fmt::format("give it at most {}", function.most_arguments));
 }
 
-void resolve_below(Node& node, bool as_tensor, const Lookup& lookup, Unresolved& unresolved) {
+void resolve_below(Node& node, bool as_tensor, const Lookup& lookup, Syntax syntax,
+                   Unresolved& unresolved) {
   if (node.kind == Kind::name) {
     if (const std::optional<int> slot = lookup(node, as_tensor)) {
       node.slot = *slot;
@@ -52,7 +57,7 @@ void resolve_below(Node& node, bool as_tensor, const Lookup& lookup, Unresolved&
       unresolved.names.push_back(&node);
     }
   } else if (node.kind == Kind::call) {
-    resolve_call(node, unresolved);
+    resolve_call(node, syntax, unresolved);
   } else if (node.kind == Kind::ellipsis) {
     unresolved.misuses.emplace_back("'...' can only lead a tensor's shape", node.span,
                                     "slice the shape instead, as in 'x.shape[:-1]'");
@@ -61,7 +66,8 @@ void resolve_below(Node& node, bool as_tensor, const Lookup& lookup, Unresolved&
                                                              node.relations[0] == Relation::is_not);
   const std::size_t unbound = unresolved.names.size();
   for (Node& child : node.children) {
-    resolve_below(child, tests_identity || node.kind == Kind::attribute, lookup, unresolved);
+    resolve_below(child, tests_identity || node.kind == Kind::attribute, lookup, syntax,
+                  unresolved);
   }
   // In `torch.float16`, the name is the one fault.
   if (node.kind == Kind::attribute && unresolved.names.size() == unbound) {
@@ -72,9 +78,9 @@ void resolve_below(Node& node, bool as_tensor, const Lookup& lookup, Unresolved&
 
 }  // namespace
 
-Unresolved resolve(Node& root, const Lookup& lookup) {
+Unresolved resolve(Node& root, const Lookup& lookup, Syntax syntax) {
   Unresolved unresolved;
-  resolve_below(root, false, lookup, unresolved);
+  resolve_below(root, false, lookup, syntax, unresolved);
   return unresolved;
 }
 

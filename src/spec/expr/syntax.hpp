@@ -71,12 +71,19 @@ struct Node {
   }
 };
 
+/// The parametric dialect adds dotted function names, `*items` in a list and `name=value` in a
+/// call. The last two parse as unary operators, which its reader removes.
+enum class Syntax : std::uint8_t { classic, parametric };
+
 /// Bounds every recursion over a tree.
 constexpr int kMaxDepth = 200;
 constexpr std::size_t kMaxLength = 16384;
 
 /// Parses a Python expression and tells comprehension variables from other names. Throws Error.
-Node parse(std::string_view text);
+Node parse(std::string_view text, Syntax syntax = Syntax::classic);
+
+/// Turns `Family[a]` into the call of "Family[]", as which the parametric `Family[a, b]` parses.
+Node as_application(Node index);
 
 /// Calls `visit(node)` on the node and all below it, parents first.
 template <class NodeType, class Visit>

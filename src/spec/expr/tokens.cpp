@@ -106,6 +106,11 @@ Value value_of(const Token& token) {
   std::erase(digits, '_');
   const bool hex = digits.starts_with("0x");
   const char* end = digits.data() + digits.size();
+  if (digits.starts_with('0') && std::ranges::all_of(digits, is_digit) &&
+      digits.find_first_not_of('0') != std::string::npos) {
+    throw Error("an integer cannot start with 0", token.span,
+                "remove the zero, and any comma between thousands");
+  }
   std::int64_t integer = 0;
   const auto read = std::from_chars(digits.data() + (hex ? 2 : 0), end, integer, hex ? 16 : 10);
   if (read.ptr == end && read.ec == std::errc()) return Value(integer);

@@ -10,7 +10,12 @@ std::string symbol_of(const Node& size) { return size.kind == Kind::name ? size.
 
 /// Takes the axes from `x.shape == (A, B)`, also after a guard such as `x is None or`.
 void name_from_rule(Reader& reader, const Node& rule) {
-  if (rule.kind == Kind::logical_or) name_from_rule(reader, rule.children.back());
+  const auto tests_presence = [](const Node& guard) {
+    return guard.kind == Kind::compare && guard.relations[0] == expr::Relation::is;
+  };
+  if (rule.kind == Kind::logical_or && rule.children.size() == 2 &&
+      tests_presence(rule.children[0]))
+    name_from_rule(reader, rule.children[1]);
   if (rule.kind == Kind::logical_and) {
     for (const Node& part : rule.children) name_from_rule(reader, part);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "spec/files.hpp"
 #include "spec/read/reader.hpp"
 
 namespace poolcheck::spec {
@@ -10,16 +11,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path beside_spec(const Reader& reader, const std::string& path) {
-  return (fs::absolute(reader.source.path()).parent_path() / path).lexically_normal();
+/// The folder of the file that holds the text.
+fs::path folder_of(const Reader& reader, const Text& text) {
+  return normalized((text.file ? *text.file : reader.source).path()).parent_path();
+}
+
+fs::path beside_spec(Reader& reader, const Text& path) {
+  const auto is_control = [](unsigned char c) { return c < ' '; };
+  if (path.value.find('\\') != std::string::npos || std::ranges::any_of(path.value, is_control)) {
+    reader.report("invalid-value", reader.at(path), "a backslash does not separate folders here",
+                  "write the path with '/', relative to this file");
+  }
+  return normalized(folder_of(reader, path) / path.value);
 }
 
 /// FILE or FILE:symbol. A symbol has no slash, so it comes through as part of the file's name.
 std::string read_file_and_symbol(Reader& reader, const yaml::Node* node, std::string_view what) {
-  const std::string text = reader.string(node, what);
-  return text.empty() || text == "builtin" || text == "torch" || text == "torch.compile"
-             ? text
-             : beside_spec(reader, text).string();
+  std::string text = reader.string(node, what);
+  if (text.empty() || text == "builtin" || text == "torch" || text == "torch.compile") return text;
+  return beside_spec(reader, node->text).string();
 }
 
 void read_tolerance(Reader& reader, const yaml::Node& node) {
@@ -60,12 +70,21 @@ std::vector<std::string> read_strings(Reader& reader, const yaml::Node* node,
   return strings;
 }
 
+std::vector<std::string> read_fills(Reader& reader, const yaml::Node* node) {
+  std::vector<std::string> fills;
+  for (const Text& text : reader.texts(node, "'fills'")) {
+    const yaml::Node word{.kind = yaml::Node::Kind::scalar, .text = text};
+    fills.push_back(reader.word(&word, "a fill", {keys::kFills.begin(), keys::kFills.end()}));
+  }
+  return fills;
+}
+
 void read_waiver(Reader& reader, const yaml::Node& node) {
   const int errors = reader.errors();
   const Fields fields = reader.fields(&node, keys::kWaiver, reader.at(node), "an item of 'waive'");
   std::optional<Expression> when = reader.expression(fields["when"], "'when'");
   Waiver waiver{.cases = read_strings(reader, fields["cases"], "'cases'"),
-                .fills = read_strings(reader, fields["fills"], "'fills'"),
+                .fills = read_fills(reader, fields["fills"]),
                 .when = when ? when->text.value : "",
                 .reason = reader.string(fields["reason"], "'reason'"),
                 .location = reader.at(node)};
@@ -114,7 +133,7 @@ void read_build(Reader& reader, const yaml::Node* node) {
   const Fields fields = reader.fields(node, keys::kBuild, reader.op.location, "'build'");
   BuildSettings& build = reader.op.check.build;
   for (const Text& folder : reader.texts(fields["include"], "'include'"))
-    build.include.push_back(beside_spec(reader, folder.value));
+    build.include.push_back(beside_spec(reader, folder));
   build.flags = read_strings(reader, fields["flags"], "'flags'");
   build.libraries = read_strings(reader, fields["libraries"], "'libraries'");
 }
@@ -166,12 +185,13 @@ void read_judging(Reader& reader, const Fields& fields) {
 void read_check(Reader& reader, const yaml::Node* check) {
   const Fields fields = reader.fields(check, keys::kCheck, reader.op.location, "'check'");
   CheckSettings& settings = reader.op.check;
-  settings.folder = fs::absolute(reader.source.path()).parent_path().lexically_normal();
+  settings.folder =
+      folder_of(reader, check && !check->entries.empty() ? check->entries.back().key : Text{});
   settings.kernel = read_file_and_symbol(reader, fields["kernel"], "'kernel'");
   settings.reference = read_file_and_symbol(reader, fields["reference"], "'reference'");
   for (const yaml::NodePtr& item : reader.items(fields["sources"], "'sources'")) {
     if (const Text* path = reader.text(item.get(), "a source"))
-      settings.sources.push_back(beside_spec(reader, path->value));
+      settings.sources.push_back(beside_spec(reader, *path));
   }
   if (const yaml::Node* tolerance = fields["tolerance"]) read_tolerance(reader, *tolerance);
   if (const yaml::Node* band = fields["flop_band"]) read_flop_band(reader, *band);

@@ -87,13 +87,16 @@ class Mender {
 
 yaml::Node with_indentation_mended(Reader& reader, yaml::Node entry) {
   Mender mender(reader);
-  if (Node* signature = mender.mend(entry, keys::kEntry, {"signature", keys::kSignature})) {
+  const bool classic = reader.op.dialect == Dialect::classic;
+  const Keys entry_keys = classic ? Keys(keys::kEntry) : keys::kParametricEntry;
+  const Keys signature_keys = classic ? Keys(keys::kSignature) : keys::kParametricSignature;
+  if (Node* signature = mender.mend(entry, entry_keys, {"signature", signature_keys})) {
     for (const char* name : {"inputs", "outputs", "params"})
-      mender.mend(*signature, keys::kSignature, {name});
+      mender.mend(*signature, signature_keys, {name});
   }
-  Node* roofline = mender.mend(entry, keys::kEntry, {"roofline", keys::kRoofline});
+  Node* roofline = mender.mend(entry, entry_keys, {"roofline", keys::kRoofline});
   if (roofline) mender.mend(*roofline, keys::kRoofline, {"vars"});
-  mender.mend(entry, keys::kEntry, {"check", keys::kCheck});
+  mender.mend(entry, entry_keys, {"check", keys::kCheck});
   return entry;
 }
 

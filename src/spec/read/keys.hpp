@@ -51,10 +51,70 @@ constexpr auto kCheck = std::to_array<Key>(
 constexpr auto kValues = std::to_array<Key>(
     {{"range"}, {"index"}, {"offsets"}, {"distinct"}, {"sorted"}, {"sentinel"}, {"empty"}});
 constexpr auto kWaiver = std::to_array<Key>({{"cases"}, {"fills"}, {"when"}, {"reason", true}});
+/// What a waiver's `fills` may name. docs/cases.md describes them.
+constexpr auto kFills = std::to_array<std::string_view>(
+    {"non-finite", "normal", "negative",  "lowest",     "ties",   "nans",   "specials", "ones",
+     "large",      "wide",   "quotients", "neighbours", "mixed",  "offset", "tiny",     "steep",
+     "exact",      "zeros",  "scales",    "tails",      "sparse", "masked"});
 constexpr auto kRandom = std::to_array<Key>(
     {{"kind", true}, {"input", true}, {"output", true}, {"p", true}, {"seed"}, {"mask"}});
 constexpr auto kBuild = std::to_array<Key>({{"include"}, {"flags"}, {"libraries"}});
 constexpr auto kTolerance = std::to_array<Key>({{"rtol"}, {"atol"}});
 constexpr auto kDeliberate = std::to_array<Key>({{"when", true}, {"reason", true}});
+
+constexpr auto kOverlay = std::to_array<Key>({{"ref_api"},
+                                              {"status"},
+                                              {"signature"},
+                                              {"workloads"},
+                                              {"roofline"},
+                                              {"check"},
+                                              {"remove_rules"},
+                                              {"rename"},
+                                              {"rows"}});
+
+// TileOPs' parametric dialect.
+constexpr auto kParametricEntry = std::to_array<Key>({{"ref_api"},
+                                                      {"family"},
+                                                      {"status", true},
+                                                      {"signature", true},
+                                                      {"workloads"},
+                                                      {"roofline", true},
+                                                      {"composition"},
+                                                      {"check"},
+                                                      {"torch_compile_fullgraph"}});
+constexpr auto kParametricSignature = std::to_array<Key>({{"forall"},
+                                                          {"params"},
+                                                          {"inputs"},
+                                                          {"outputs"},
+                                                          {"types"},
+                                                          {"let"},
+                                                          {"shape_rules"},
+                                                          {"dtype_combos"}});
+constexpr auto kParametricInput = std::to_array<Key>({{"dtype", true},
+                                                      {"shape", true},
+                                                      {"type"},
+                                                      {"default"},
+                                                      {"optional"},
+                                                      {"mutated"},
+                                                      {"write_only"},
+                                                      {"values"},
+                                                      {"requires"},
+                                                      {"contiguous"},
+                                                      {"device"},
+                                                      {"kw_only"},
+                                                      {"overlaps"},
+                                                      {"note"}});
+constexpr auto kParametricOutput = std::to_array<Key>({{"dtype", true},
+                                                       {"shape", true},
+                                                       {"nullable"},
+                                                       {"buffer"},
+                                                       {"alias"},
+                                                       {"contiguous"},
+                                                       {"device"},
+                                                       {"overlaps"},
+                                                       {"note"}});
+constexpr auto kFamily = std::to_array<Key>({{"params", true}, {"match", true}, {"cases", true}});
+constexpr auto kFamilyCase = std::to_array<Key>({{"when", true}, {"is", true}});
+constexpr auto kParametricRoofline = std::to_array<Key>({{"flops"}, {"bytes"}, {"func"}});
 
 }  // namespace poolcheck::spec::keys

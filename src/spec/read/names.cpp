@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "spec/parametric/reader.hpp"
 #include "spec/read/reader.hpp"
 #include "spec/suggest.hpp"
 
@@ -84,7 +85,11 @@ Misuse unknown_dtype(const Reader&, const Expression&, const Node& node) {
 }  // namespace
 
 expr::Unresolved resolve_names(Reader& reader, Expression& expression, const expr::Lookup& lookup) {
-  expr::Unresolved unresolved = expr::resolve(expression.root, lookup);
+  std::vector<expr::Error> misuses;
+  if (reader.op.dialect == Dialect::parametric) misuses = parametric::lower(reader, expression);
+  expr::Unresolved unresolved = misuses.empty()
+                                    ? expr::resolve(expression.root, lookup, reader.syntax())
+                                    : expr::Unresolved{.misuses = std::move(misuses)};
   expr::walk(expression.root, [&](const Node& node) {
     for (const auto find : {tensor_as_value, param_as_tensor, unknown_dtype}) {
       if (Misuse misuse = find(reader, expression, node)) unresolved.misuses.push_back(*misuse);

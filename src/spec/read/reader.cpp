@@ -59,11 +59,19 @@ const yaml::Node* bare_none(const yaml::Node& node) {
   return nullptr;
 }
 
+/// What the text would be without its quotes.
+Literal unquoted(const std::string& text) {
+  try {
+    return yaml::to_literal({.kind = Kind::scalar, .text = {text}});
+  } catch (const expr::Error&) {
+    return {text};
+  }
+}
+
 std::string value_fix(const ParamSpec& param, const Literal& value) {
   if (const auto* word = value.get<std::string>()) {
     if (param.type.admits({true})) return "write true or false, without quotes";
-    if (param.type.admits(yaml::to_literal({.kind = Kind::scalar, .text = {*word}})))
-      return "remove the quotes";
+    if (param.type.admits(unquoted(*word))) return "remove the quotes";
     if (word->starts_with('(')) return "YAML has no tuples: write a list in square brackets";
   }
   if (value.is_none()) return "give a value, or add '| None' to the type";
@@ -96,10 +104,12 @@ const yaml::Node* Fields::operator[](std::string_view key) const {
 
 void Reader::report(std::string_view code, const Location& where, std::string message,
                     std::string fix, std::optional<Severity> severity) {
-  Diagnostic& added =
-      diagnostics_.emplace_back(op.diagnostic(code, where, std::move(message), std::move(fix)));
-  added.severity = severity.value_or(added.severity);
-  if (added.severity == Severity::error) ++errors_;
+  Diagnostic finding = op.diagnostic(code, where, std::move(message), std::move(fix));
+  finding.severity = severity.value_or(finding.severity);
+  if (finding.severity == Severity::error) ++errors_;
+  const std::string identity =
+      fmt::format("{}:{}:{}:{}", where.file, where.line, where.column, finding.message);
+  if (reported_.insert(identity).second) diagnostics_.push_back(std::move(finding));
 }
 
 void Reader::report(std::string_view code, const Text& text, const expr::Error& error) {
@@ -108,7 +118,9 @@ void Reader::report(std::string_view code, const Text& text, const expr::Error& 
 }
 
 Location Reader::at(const yaml::Node& node) const {
-  return node.kind == Kind::scalar ? at(node.text) : source.locate(node.text.offset);
+  return node.kind == Kind::scalar
+             ? at(node.text)
+             : (node.text.file ? *node.text.file : source).locate(node.text.offset);
 }
 
 bool Reader::has_kind(const yaml::Node* node, Kind kind, std::string_view what) {
@@ -244,10 +256,38 @@ std::optional<Literal> Reader::literal(const yaml::Node& node) {
   try {
     return yaml::to_literal(node);
   } catch (const expr::Error& error) {
-    report("limit-exceeded", source.locate(error.span.begin, error.span.end - error.span.begin),
-           error.what(), error.fix);
+    const Source& file = node.text.file ? *node.text.file : source;
+    report(error.past_limit ? "limit-exceeded" : "invalid-value",
+           file.locate(error.span.begin, error.span.end - error.span.begin), error.what(),
+           error.fix);
     return std::nullopt;
   }
+}
+
+std::optional<std::int64_t> Reader::size(const yaml::Node& node) {
+  const std::optional<Literal> value = literal(node);
+  if (!value) return std::nullopt;
+  const auto* number = value->get<std::int64_t>();
+  if (number && *number >= 0) return *number;
+  report("invalid-value", at(node), fmt::format("a size cannot be {:.60}", to_string(*value)),
+         "write a whole number that is not negative, with commas between sizes");
+  return std::nullopt;
+}
+
+std::optional<Shape> Reader::sizes(const yaml::Node& node) {
+  if (!has_kind(&node, Kind::sequence, "a shape")) return std::nullopt;
+  Shape shape;
+  for (const yaml::NodePtr& item : node.items) {
+    const std::optional<std::int64_t> one = size(*item);
+    if (!one) return std::nullopt;
+    shape.push_back(*one);
+  }
+  if (const yaml::Node* group = yaml::thousands_group(node)) {
+    report("ambiguous-number", at(*group),
+           fmt::format("this is read as a size of its own, {}", group->text.value),
+           "remove the comma before it if it separates thousands; else add a space");
+  }
+  return shape;
 }
 
 std::optional<Dtype> Reader::dtype(std::string_view name, const Location& where) {
@@ -259,7 +299,7 @@ std::optional<Dtype> Reader::dtype(std::string_view name, const Location& where)
 std::optional<Expression> Reader::expression(const yaml::Node* node, std::string_view what) {
   const Text* found = text(node, what);
   try {
-    if (found) return Expression{*found, expr::parse(found->value), at(*found)};
+    if (found) return Expression{*found, expr::parse(found->value, syntax()), at(*found)};
   } catch (const expr::Error& error) {
     report("expression-syntax", *found, error);
     lose(*node);
@@ -269,7 +309,7 @@ std::optional<Expression> Reader::expression(const yaml::Node* node, std::string
 
 std::optional<Expression> Reader::generated(std::string text, const Location& where) {
   try {
-    expr::Node root = expr::parse(text);
+    expr::Node root = expr::parse(text, syntax());
     return Expression{{std::move(text)}, std::move(root), where, true};
   } catch (const expr::Error& error) {
     report("expression-syntax", where, error.what(), error.fix);

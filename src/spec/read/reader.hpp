@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -37,6 +38,11 @@ class Reader {
   const Source& source;
   const LoadOptions& options;
 
+  [[nodiscard]] expr::Syntax syntax() const {
+    return op.dialect == Dialect::parametric ? expr::Syntax::parametric : expr::Syntax::classic;
+  }
+
+  /// A finding that was already given, as for each use of one type family, is only counted.
   void report(std::string_view code, const Location& where, std::string message, std::string fix,
               std::optional<Severity> severity = std::nullopt);
   void report(std::string_view code, const Text& text, const expr::Error& error);
@@ -63,6 +69,9 @@ class Reader {
   bool flag(const yaml::Node* node, std::string_view what);
   std::optional<double> amount(const yaml::Node* node, std::string_view what);
   std::optional<Literal> literal(const yaml::Node& node);
+  /// A whole number that is not negative, and a list of them.
+  std::optional<std::int64_t> size(const yaml::Node& node);
+  std::optional<Shape> sizes(const yaml::Node& node);
   std::optional<Dtype> dtype(std::string_view name, const Location& where);
   std::optional<Expression> expression(const yaml::Node* node, std::string_view what);
   /// An expression that stands for something the file says another way, at `where`.
@@ -83,11 +92,37 @@ class Reader {
 
   std::vector<Diagnostic>& diagnostics_;
   std::vector<const yaml::Node*> lost_;
+  std::set<std::string> reported_;
   int errors_ = 0;
 };
 
 /// Reports each key that is one level off, and puts it where it belongs.
 yaml::Node with_indentation_mended(Reader& reader, yaml::Node entry);
+
+/// Reads an entry of the classic dialect.
+void read_entry(Reader& reader, const yaml::Node& node);
+
+struct EntryFields {
+  Fields entry;
+  Fields signature;
+};
+/// Reads the keys that both dialects have. Nothing if there is no signature to read.
+std::optional<EntryFields> read_header(Reader& reader, const yaml::Node& node,
+                                       std::span<const keys::Key> entry_keys,
+                                       std::span<const keys::Key> signature_keys);
+/// False if the param is faulty. `records` names further types.
+bool read_param(Reader& reader, const yaml::Entry& entry, ParamSpec& param,
+                const std::vector<std::string>& records = {});
+
+/// Evaluates a shape over a row's keys and the params' defaults, and notes the keys that it read.
+/// Throws expr::Error or expr::Fault.
+Shape evaluate_in_row(const Reader& reader, const yaml::Node& row, expr::Node shape,
+                      std::set<std::string>& used_keys);
+/// Gives a matrix product's inputs the shapes that a row's `m`, `n` and `k` stand for.
+void apply_conventions(const Reader& reader, const yaml::Node& node, Row& row,
+                       std::set<std::string>& used_keys);
+/// If the rows give only one of the inputs that a rule broadcasts, the others get its shape.
+void share_broadcast_shapes(Reader& reader);
 
 // The parts of an entry, in the order in which they must be read.
 
@@ -106,7 +141,9 @@ void read_values(Reader& reader, const yaml::Node* values);
 /// Sets each tensor's `axes` from its declared shape, or from a rule that spells the shape out.
 void name_axes(Reader& reader);
 
-/// Resolves a condition on a call, as `check.deliberate` has them. False if it is faulty.
+/// Resolves an expression that sees the tensors, params and symbols. False if it is faulty.
+bool resolve_value(Reader& reader, Expression& value);
+/// As resolve_value, but it also reports a condition that parses as something else than it reads.
 bool resolve_condition(Reader& reader, Expression& condition);
 /// Reports a rule that parses as something other than it reads.
 bool is_misparsed(Reader& reader, const Expression& rule);

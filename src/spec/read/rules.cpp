@@ -76,11 +76,14 @@ class Scope {
         });
     for (const Node* name : unresolved.names) {
       if (!reported_.insert(name->text).second || reader_.may_be_lost(name->text)) continue;
-      reader_.report("unbound-name", expression.locate(reader_.source, name->span),
-                     fmt::format("'{}' is not a tensor, a param or a shape symbol", name->text),
-                     unbound_fix(name->text, program_.names,
-                                 fmt::format("declare it, or define it with a rule \"{} == ...\"",
-                                             name->text)));
+      reader_.report(
+          "unbound-name", expression.locate(reader_.source, name->span),
+          fmt::format("'{}' is not a tensor, a param or a shape symbol", name->text),
+          unbound_fix(
+              name->text, program_.names,
+              reader_.op.dialect == Dialect::parametric
+                  ? "declare it in 'forall', 'params' or 'let'"
+                  : fmt::format("declare it, or define it with a rule \"{} == ...\"", name->text)));
     }
     return unresolved.names.empty() && unresolved.misuses.empty();
   }
@@ -309,8 +312,11 @@ void read_rules(Reader& reader, const Fields& signature, const Fields& entry) {
   name_axes(reader);
 }
 
+bool resolve_value(Reader& reader, Expression& value) { return Scope(reader).resolve(value); }
+
 bool resolve_condition(Reader& reader, Expression& condition) {
-  return !is_misparsed(reader, condition) && Scope(reader).resolve(condition);
+  const bool misparsed = reader.op.dialect == Dialect::classic && is_misparsed(reader, condition);
+  return !misparsed && resolve_value(reader, condition);
 }
 
 }  // namespace poolcheck::spec

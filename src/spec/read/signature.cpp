@@ -108,13 +108,25 @@ const Text* read_tensor(Reader& reader, const yaml::Entry& entry, TensorSpec& te
   return reader.text(fields["dtype"], "'dtype'");
 }
 
-bool read_param(Reader& reader, const yaml::Entry& entry, ParamSpec& param) {
+template <class Spec>
+void declare(Reader& reader, std::span<const yaml::Entry> entries, std::vector<Spec>& specs) {
+  for (const yaml::Entry& entry : entries) {
+    reader.check_name(entry.key);
+    reader.program.add_slot(entry.key.value);
+    specs.push_back({.name = entry.key.value, .location = reader.at(entry.key)});
+  }
+}
+
+}  // namespace
+
+bool read_param(Reader& reader, const yaml::Entry& entry, ParamSpec& param,
+                const std::vector<std::string>& records) {
   const Fields fields = reader.fields(entry.value.get(), keys::kParam, param.location,
                                       fmt::format("the param '{}'", param.name));
   param.kw_only = reader.flag(fields["kw_only"], "'kw_only'");
   if (const Text* type = reader.text(fields["type"], "'type'")) {
     try {
-      param.type = parse_param_type(type->value);
+      param.type = parse_param_type(type->value, records);
     } catch (const expr::Error& error) {
       reader.report("invalid-type", *type, error);
     }
@@ -127,17 +139,6 @@ bool read_param(Reader& reader, const yaml::Entry& entry, ParamSpec& param) {
   param.default_value = sound ? value : Literal{};
   return sound;
 }
-
-template <class Spec>
-void declare(Reader& reader, std::span<const yaml::Entry> entries, std::vector<Spec>& specs) {
-  for (const yaml::Entry& entry : entries) {
-    reader.check_name(entry.key);
-    reader.program.add_slot(entry.key.value);
-    specs.push_back({.name = entry.key.value, .location = reader.at(entry.key)});
-  }
-}
-
-}  // namespace
 
 bool declare_arguments(Reader& reader, const Fields& signature) {
   OpSpec& op = reader.op;

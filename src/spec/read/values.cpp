@@ -9,7 +9,7 @@ namespace {
 
 std::optional<Expression> read_bound(Reader& reader, const yaml::Node* node) {
   std::optional<Expression> bound = reader.expression(node, "a bound");
-  return bound && resolve_condition(reader, *bound) ? bound : std::nullopt;
+  return bound && resolve_value(reader, *bound) ? bound : std::nullopt;
 }
 
 void read_named_kind(Reader& reader, const yaml::Node& node, ValueDomain& domain) {

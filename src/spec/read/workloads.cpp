@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
+#include <set>
 
 #include "spec/read/reader.hpp"
 #include "spec/suggest.hpp"
@@ -27,6 +29,9 @@ class RowReader {
     for (const yaml::Entry& entry : reader_.entries(keys, "a workload")) {
       if (!read_key(entry.key.value, entry)) unknown.push_back(&entry);
     }
+    if (!unknown.empty()) apply_conventions(reader_, node_, row_, used_keys_);
+    std::erase_if(unknown,
+                  [&](const yaml::Entry* entry) { return used_keys_.contains(entry->key.value); });
     for (const yaml::Entry* entry : unknown) explain(*entry, unknown.size() == 1);
     if (reader_.errors() == errors) check_complete();
     row_.malformed = reader_.errors() > errors;
@@ -55,8 +60,8 @@ class RowReader {
         row_.shapes[tensor] = shape;
         row_.places.emplace_back(program.names[tensor], reader_.at(value));
       }
-    } else if (const std::optional<int> symbol = program.symbol_slot(key)) {
-      if (const std::optional<std::int64_t> size = read_size(value))
+    } else if (const std::optional<int> symbol = symbol_for(key)) {
+      if (const std::optional<std::int64_t> size = reader_.size(value))
         row_.symbols.emplace_back(*symbol, expr::Value(*size));
     } else if (!read_storage(key, value)) {
       return std::ranges::count(kBenchmarkKeys, key) > 0 &&
@@ -75,7 +80,7 @@ class RowReader {
     if (key.substr(cut) == "_strides") {
       storage.strides = read_shape(value);
     } else if (key.substr(cut) == "_offset") {
-      storage.offset = read_size(value).value_or(0);
+      storage.offset = reader_.size(value).value_or(0);
     } else if (key.substr(cut) == "_dtype") {
       if (const Text* name = reader_.text(&value, "a dtype"))
         storage.dtype = reader_.dtype(name->value, reader_.at(*name));
@@ -124,25 +129,33 @@ class RowReader {
     row_.places.emplace_back(param.name, reader_.at(value));
   }
 
-  std::optional<std::int64_t> read_size(const yaml::Node& value) {
-    const std::optional<Literal> literal = reader_.literal(value);
-    if (!literal) return std::nullopt;
-    const auto* size = literal->get<std::int64_t>();
-    if (size && *size >= 0) return *size;
-    reader_.report("invalid-value", reader_.at(value),
-                   fmt::format("a size cannot be {:.60}", to_string(*literal)),
-                   "write a whole number that is not negative, with commas between sizes");
+  /// A list of sizes, or an expression over the row's other keys.
+  std::optional<Shape> read_shape(const yaml::Node& value) {
+    const std::string& text = value.text.value;
+    const bool computed =
+        text.find('[') != std::string::npos &&
+        std::ranges::any_of(text, [](unsigned char c) { return std::isalpha(c) != 0; });
+    if (!computed) return reader_.sizes(value);
+    const std::optional<Expression> shape = reader_.expression(&value, "a shape");
+    try {
+      if (shape) return evaluate_in_row(reader_, node_, shape->root, used_keys_);
+    } catch (const std::runtime_error& error) {
+      reader_.report("invalid-value", shape->location,
+                     fmt::format("the shape cannot be evaluated: {}", error.what()),
+                     "write a list of sizes over the workload's keys, such as \"[m, k]\"");
+    }
     return std::nullopt;
   }
 
-  std::optional<Shape> read_shape(const yaml::Node& value) {
-    Shape shape;
-    for (const yaml::NodePtr& item : reader_.items(&value, "a shape")) {
-      const std::optional<std::int64_t> size = read_size(*item);
-      if (!size) return std::nullopt;
-      shape.push_back(*size);
-    }
-    return shape;
+  /// TileOPs' rows write the symbol `M` as `m`.
+  [[nodiscard]] std::optional<int> symbol_for(const std::string& key) const {
+    if (const std::optional<int> exact = reader_.program.symbol_slot(key)) return exact;
+    if (key.size() != 1) return std::nullopt;
+    const std::string upper(1, static_cast<char>(std::toupper(static_cast<unsigned char>(key[0]))));
+    const yaml::Node* value = node_.find(key);
+    return node_.find(upper) || value->kind != yaml::Node::Kind::scalar
+               ? std::nullopt
+               : reader_.program.symbol_slot(upper);
   }
 
   /// The keys that the row could have and does not.
@@ -212,6 +225,7 @@ class RowReader {
   const yaml::Node& node_;
   Workload& workload_;
   Row& row_;
+  std::set<std::string> used_keys_;  ///< Those that the row's shapes are computed from.
 };
 
 /// The tensor that the workloads' dtypes belong to: the first input with a choice that has one of
@@ -251,6 +265,7 @@ void read_workloads(Reader& reader, const yaml::Node* workloads) {
     reader.op.workloads.push_back(std::move(workload));
     program.rows.push_back(std::move(row));
   }
+  share_broadcast_shapes(reader);
   program.faulty_workloads = workloads && workloads->kind != yaml::Node::Kind::sequence;
   program.carrier = find_carrier(reader.op, program);
 }

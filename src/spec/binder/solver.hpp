@@ -29,6 +29,8 @@ class Solver {
   std::optional<Objection> solve();
   /// After `solve`: the first shape or rule that still waits.
   [[nodiscard]] const std::optional<Objection>& undecided() const { return undecided_; }
+  /// After `solve`: an index of `forall` that has no value, and that a shape or a rule waits for.
+  [[nodiscard]] std::optional<int> awaited_index() const;
 
  private:
   /// Each is false if its condition fails, and throws expr::Unknown if it must wait.
@@ -54,15 +56,19 @@ class Solver {
   void drop_unshaped_outputs();
   /// False if the task must wait.
   bool attempt(const Goal& task);
-  void object(const Goal& task, const std::string& cause, const expr::Error* error);
+  void object(const Goal& task, const expr::Error* error);
+  [[nodiscard]] Objection rule_objection(const Goal& task, const expr::Error* error) const;
+  [[nodiscard]] Objection shape_objection(std::size_t tensor, const Goal& task) const;
 
   const OpSpec& op_;
   const Program& program_;
   const Dtypes& dtypes_;
   expr::Slots& slots_;
   expr::Budget& budget_;
+  std::vector<Goal> tasks_;
   bool changed_ = false;
   std::optional<Objection> objection_;
+  std::optional<Objection> failed_definition_;
   std::optional<Objection> undecided_;
 };
 

@@ -1,4 +1,4 @@
-#include "spec/solver.hpp"
+#include "spec/binder/solver.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -42,7 +42,7 @@ struct Evidence {
       return;
     }
     const Node& name = attribute ? node.children[0] : node;
-    if (!slots[name.slot]) return;
+    if (expr::is_pending(slots[name.slot])) return;
     const Value& held = *slots[name.slot];
     std::string shown = fmt::format("{} = {}", name.text, repr(held));
     if (attribute && held.type() == Type::tensor) {
@@ -66,27 +66,42 @@ Solver::Solver(const OpSpec& op, const Dtypes& dtypes, expr::Slots& slots, expr:
     : op_(op), program_(*op.program), dtypes_(dtypes), slots_(slots), budget_(budget) {}
 
 std::optional<Objection> Solver::solve() {
-  std::vector<Goal> tasks;
   const auto add_shapes = [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {
       const bool absent = slots_[i] && slots_[i]->type() == Type::none;
-      if (program_.tensors[i].shape && !absent) tasks.push_back({.tensor = i});
+      if (program_.tensors[i].shape && !absent) tasks_.push_back({.tensor = i});
     }
   };
   for (std::size_t i = 0; i < program_.tensors.size(); ++i) {
     if (const std::optional<Expression>& condition = program_.tensors[i].present)
-      tasks.push_back({.tensor = i, .rule = &*condition, .presence = true});
+      tasks_.push_back({.tensor = i, .rule = &*condition, .presence = true});
   }
   add_shapes(0, op_.inputs.size());
-  for (const Expression& rule : program_.rules) tasks.push_back({.rule = &rule});
+  for (const Expression& rule : program_.rules) tasks_.push_back({.rule = &rule});
   add_shapes(op_.inputs.size(), program_.tensors.size());
   do {
     changed_ = false;
     undecided_.reset();
-    std::erase_if(tasks, [&](const Goal& task) { return attempt(task); });
-    if (!changed_ || tasks.empty()) drop_unshaped_outputs();
-  } while (changed_ && !tasks.empty());
-  return objection_;
+    std::erase_if(tasks_, [&](const Goal& task) { return attempt(task); });
+    if (!changed_ || tasks_.empty()) drop_unshaped_outputs();
+  } while (changed_ && !tasks_.empty());
+  return objection_ || !undecided_ ? objection_ : failed_definition_;
+}
+
+std::optional<int> Solver::awaited_index() const {
+  std::optional<int> found;
+  const auto look = [&](const Node& node) {
+    if (!found && is_open_symbol(node) && node.slot < program_.end_of_indices) found = node.slot;
+  };
+  for (const bool definitions : {false, true}) {
+    for (const Goal& task : tasks_) {
+      if (task.rule && task.rule->is_definition == definitions) expr::walk(task.rule->root, look);
+      if (task.rule) continue;
+      for (const Expression& size : program_.tensors[task.tensor].shape->sizes)
+        expr::walk(size.root, look);
+    }
+  }
+  return found;
 }
 
 void Solver::drop_unshaped_outputs() {
@@ -103,10 +118,10 @@ bool Solver::attempt(const Goal& task) {
       const bool met = task.presence ? fit_presence(task.tensor, task.rule->root)
                        : task.rule   ? satisfy(task.rule->root)
                                      : fit_shape(task.tensor);
-      if (!met) object(task, "", nullptr);
+      if (!met) object(task, nullptr);
     } catch (const expr::Unknown& unknown) {
       budget_.spend(kStepsToWait);
-      if (!undecided_) {
+      if (!undecided_ && !(task.rule && task.rule->is_definition)) {
         undecided_ = {
             "not-checked",
             task.rule ? task.rule->location : program_.tensors[task.tensor].shape->location,
@@ -115,50 +130,62 @@ bool Solver::attempt(const Goal& task) {
       return false;
     }
   } catch (const expr::Error& error) {
-    object(task, error.what(), &error);
+    object(task, &error);
   } catch (const expr::Fault& fault) {
     const expr::Error error(fault.what(), task.rule ? task.rule->root.span : expr::Span{}, "",
                             fault.past_limit);
-    object(task, fault.what(), &error);
+    object(task, &error);
   }
   return true;
 }
 
-void Solver::object(const Goal& task, const std::string& cause, const expr::Error* error) {
-  if (objection_) return;
+void Solver::object(const Goal& task, const expr::Error* error) {
+  const bool may_pass = error && !error->past_limit && task.rule && task.rule->is_definition;
+  std::optional<Objection>& first = may_pass ? failed_definition_ : objection_;
+  if (first) return;
+  const bool of_shape = !task.rule || task.rule->shape_of;
+  first = of_shape ? shape_objection(task.rule ? *task.rule->shape_of : task.tensor, task)
+                   : rule_objection(task, error);
+  if (error) first->reason += fmt::format(": {}", error->what());
+  if (error && error->past_limit) first->code = "limit-exceeded";
+}
+
+Objection Solver::rule_objection(const Goal& task, const expr::Error* error) const {
+  const Expression& rule = *task.rule;
   Evidence evidence;
-  Objection& objection = objection_.emplace();
-  const std::string because = cause.empty() ? "" : ": " + cause;
+  evidence.gather(rule.root, slots_);
+  std::string text = excerpt(rule.text.value);
+  if (rule.is_definition && !rule.generated) text.insert(0, rule.root.children[0].text + " == ");
+  return {"rule-violated", error ? rule.locate(*op_.source, error->span) : rule.location,
+          task.presence
+              ? fmt::format("'{}' must be given exactly when `{}`{}", program_.names[task.tensor],
+                            text, evidence.clause())
+              : fmt::format("the rule `{}` {}{}", text, error ? "cannot be evaluated" : "is false",
+                            evidence.clause()),
+          evidence.names};
+}
+
+Objection Solver::shape_objection(std::size_t tensor, const Goal& task) const {
+  const TensorForm& form = program_.tensors[tensor];
+  const bool held = !expr::is_pending(slots_[tensor]) && slots_[tensor]->type() == Type::tensor;
+  const Shape shape = held ? slots_[tensor]->tensor_shape().as_shape() : Shape();
+  Evidence evidence;
   if (task.rule) {
-    evidence.gather(task.rule->root, slots_);
-    objection.code = "rule-violated";
-    objection.location = error ? task.rule->locate(*op_.source, error->span) : task.rule->location;
-    objection.reason =
-        task.presence
-            ? fmt::format("'{}' must be given exactly when `{}`{}{}", program_.names[task.tensor],
-                          excerpt(task.rule->text.value), evidence.clause(), because)
-            : fmt::format("the rule `{}` {}{}{}", excerpt(task.rule->text.value),
-                          error ? "cannot be evaluated" : "is false", evidence.clause(), because);
-  } else {
-    const TensorForm& tensor = program_.tensors[task.tensor];
-    const std::optional<Value>& held = slots_[task.tensor];
-    const bool same_rank =
-        !held || held->tensor_shape().items().size() == tensor.shape->sizes.size();
-    for (const Expression& size : tensor.shape->sizes) {
-      if (same_rank) evidence.gather(size.root, slots_);
-    }
-    evidence.names.insert(evidence.names.begin(), tensor.name);
-    objection.code = "shape-mismatch";
-    objection.location = tensor.shape->location;
-    objection.reason =
-        fmt::format("'{}' {} {}{}{}", tensor.name,
-                    held ? fmt::format("has the shape [{}], which does not fit",
-                                       fmt::join(held->tensor_shape().as_shape(), ", "))
-                         : "cannot have the shape",
-                    tensor.shape->text, evidence.clause(), because);
+    expr::walk(task.rule->root, [&](const Node& node) {
+      if (node.kind == Kind::name && node.slot >= program_.first_param())
+        evidence.gather(node, slots_);
+    });
+  } else if (!held || shape.size() == form.shape->sizes.size()) {
+    for (const Expression& size : form.shape->sizes) evidence.gather(size.root, slots_);
   }
-  if (error && error->past_limit) objection.code = "limit-exceeded";
-  objection.subjects = std::move(evidence.names);
+  evidence.names.insert(evidence.names.begin(), form.name);
+  return {"shape-mismatch", task.rule ? task.rule->location : form.shape->location,
+          fmt::format(
+              "'{}' {} {}{}", form.name,
+              held ? fmt::format("has the shape [{}], which does not fit", fmt::join(shape, ", "))
+                   : "cannot have the shape",
+              task.rule ? form.shape_text : form.shape->text, evidence.clause()),
+          evidence.names};
 }
 
 bool Solver::satisfy(const Node& rule) {
@@ -201,15 +228,16 @@ bool Solver::equate(const Node& left, const Node& right) {
 
 bool Solver::fit_presence(std::size_t tensor, const Node& condition) {
   const bool wanted = value(condition).truthy();
-  if (!slots_[tensor] && !wanted) define(static_cast<int>(tensor), Value());
-  return !slots_[tensor] || (slots_[tensor]->type() != Type::none) == wanted;
+  if (!slots_[tensor])
+    define(static_cast<int>(tensor), wanted ? expr::shapeless_tensor() : Value());
+  return (slots_[tensor]->type() != Type::none) == wanted;
 }
 
 bool Solver::fit_shape(std::size_t tensor) {
   const DeclaredShape& declared = *program_.tensors[tensor].shape;
   if (slots_[tensor] && slots_[tensor]->type() == Type::none) return true;
   const auto known = [&](std::size_t slot) -> const Value& {
-    if (!slots_[slot]) throw expr::Unknown(static_cast<int>(slot));
+    if (expr::is_pending(slots_[slot])) throw expr::Unknown(static_cast<int>(slot));
     return *slots_[slot];
   };
   if (declared.same_as) {
@@ -218,12 +246,12 @@ bool Solver::fit_shape(std::size_t tensor) {
       define(static_cast<int>(tensor), Value());
       return true;
     }
-    if (!slots_[tensor]) return define_tensor(tensor, known(other).tensor_shape());
-    if (!slots_[other]) return define_tensor(other, known(tensor).tensor_shape());
+    if (expr::is_pending(slots_[tensor])) return define_tensor(tensor, known(other).tensor_shape());
+    if (expr::is_pending(slots_[other])) return define_tensor(other, known(tensor).tensor_shape());
     return known(other).type() == Type::none ||
            equal(known(tensor).tensor_shape(), known(other).tensor_shape());
   }
-  if (!slots_[tensor]) {
+  if (expr::is_pending(slots_[tensor])) {
     std::vector<Value> sizes =
         declared.any_leading ? known(program_.leading_slot).items() : std::vector<Value>();
     for (const Expression& size : declared.sizes) sizes.push_back(value(size.root));
@@ -289,8 +317,8 @@ bool Solver::define_tensor(std::size_t tensor, const Value& shape) {
   if (std::ranges::any_of(sizes, [](std::int64_t size) { return size < 0; })) {
     throw expr::Fault(fmt::format("the shape {} has a negative size", repr(shape)));
   }
-  const std::optional<Expression>& condition = program_.tensors[tensor].present;
-  if (condition && !value(condition->root).truthy()) return true;
+  if (!slots_[tensor] && program_.tensors[tensor].present)
+    throw expr::Unknown(static_cast<int>(tensor));
   define(static_cast<int>(tensor), Value::tensor(sizes, *dtypes_[tensor]));
   return true;
 }
@@ -305,7 +333,7 @@ bool Solver::is_open_symbol(const Node& node) const {
 }
 
 bool Solver::is_open(const Node& node) const {
-  if (node.kind == Kind::name) return !slots_[node.slot];
+  if (node.kind == Kind::name) return expr::is_pending(slots_[node.slot]);
   return std::ranges::any_of(node.children, [&](const Node& child) { return is_open(child); });
 }
 
