@@ -3,7 +3,7 @@ project(poolcheck VERSION 0.1.0 LANGUAGES CXX)
 
 option(POOLCHECK_STATIC_ONLY "Build only the commands that need neither LibTorch nor CUDA" OFF)
 option(POOLCHECK_CUDA "Use the CUDA toolkit if there is one" ON)
-option(POOLCHECK_UNITY "Compile the files that include LibTorch in batches" ON)
+option(POOLCHECK_UNITY "Compile the files of each folder in batches" ON)
 option(POOLCHECK_TESTS "Build the tests" ON)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -12,6 +12,10 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Reading the headers takes longer than compiling any one file. So a file's private names must
+# differ from those of the other files in its folder.
+set(CMAKE_UNITY_BUILD ${POOLCHECK_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 13)
 # The build tree has the installed layout, so the program finds its parts the same way in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

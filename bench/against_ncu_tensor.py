@@ -11,7 +11,9 @@ import sys
 from runs import ROOT, Json, describe_device, markdown_table, run
 
 LIBRARY = ROOT / "tests" / "gpu"
-METRICS = [f"sm__ops_path_tensor_src_{kind}.sum" for kind in ("bf16_dst_fp32", "tf32_dst_fp32", "fp8")]
+METRICS = [
+    f"sm__ops_path_tensor_src_{kind}.sum" for kind in ("bf16_dst_fp32", "tf32_dst_fp32", "fp8")
+]
 LIMIT = 1e-3
 # In the order of library.yaml's cases.
 CALLS = """

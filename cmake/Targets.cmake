@@ -21,17 +21,10 @@ function(poolcheck_library folder type)
 endfunction()
 
 # poolcheck_libtorch_library(folder [SOURCES ...] [LINK ...])
-# As poolcheck_library. Reading LibTorch's headers takes longer than compiling any one file, so
-# files are compiled in batches.
 function(poolcheck_libtorch_library folder)
   # Without it, ATen's operators bring in the declarations of all its functions.
   add_compile_definitions(AT_PER_OPERATOR_HEADERS)
   poolcheck_library(${folder} STATIC ${ARGN} poolcheck_libtorch)
-  set_target_properties(poolcheck_${folder} PROPERTIES
-    UNITY_BUILD ${POOLCHECK_UNITY} UNITY_BUILD_BATCH_SIZE 13)
-  # Never built: it gives clang-tidy and editors a command for each file.
-  poolcheck_library(${folder}_files OBJECT ${ARGN} poolcheck_libtorch)
-  set_target_properties(poolcheck_${folder}_files PROPERTIES EXCLUDE_FROM_ALL ON)
 endfunction()
 
 # poolcheck_tests(folder [SOURCES ...] [LINK ...] [NEEDS targets...])

@@ -13,7 +13,7 @@ namespace {
 
 /// Room for a window of any of the values tried.
 constexpr std::int64_t kRoomy = 7;
-constexpr std::int64_t kMaxElements = 1 << 16;
+constexpr std::int64_t kMaxNearbyElements = 1 << 16;
 constexpr std::size_t kMostWorkloads = 8;
 
 std::int64_t weight(const Literal& value) {
@@ -69,7 +69,7 @@ class Neighbours {
 
   void add(const Call& call) {
     const auto size = weight(call);
-    if (size.first > kMaxElements || !seen_.insert(describe(call)).second) return;
+    if (size.first > kMaxNearbyElements || !seen_.insert(describe(call)).second) return;
     calls_.emplace_back(size, call);
   }
 

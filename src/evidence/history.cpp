@@ -149,7 +149,8 @@ std::optional<std::string> KnownCases::options_for(const Entry& entry) {
   return "--thorough --dtype " + std::string(info(dtype).name);
 }
 
-const std::set<std::string>& KnownCases::thorough_ids(std::uint64_t seed, const std::vector<Dtype>& dtypes) {
+const std::set<std::string>& KnownCases::thorough_ids(std::uint64_t seed,
+                                                      const std::vector<Dtype>& dtypes) {
   const auto [ids, is_new] = thorough_.try_emplace({seed, dtypes});
   if (is_new) {
     for (const cases::Case& item : cases::generated(op_, cases::Depth::thorough, seed, dtypes)) {

@@ -232,9 +232,7 @@ void OpCheck::report_fault(const std::string& fault, const std::vector<Entry>& e
               ": ")),
       fmt::format(
           "{} and record again{}:\n{}", wording.remedy, earlier ? " on that model of GPU" : "",
-          command(report::join(
-              {options, seed != 0 ? fmt::format("--seed {}", seed) : ""},
-              " "))));
+          command(report::join({options, seed != 0 ? fmt::format("--seed {}", seed) : ""}, " "))));
 }
 
 void OpCheck::report_partial(const Record& record) {
@@ -268,7 +266,8 @@ void OpCheck::report_gaps(const Record& record) {
   }
   if (const auto ids = excused_as(record, Code::waived); !ids.empty()) {
     add("evidence-waived",
-        fmt::format("the spec waives {}: {}", report::counted(ids.size(), "generated case"), report::some_of(ids)),
+        fmt::format("the spec waives {}: {}", report::counted(ids.size(), "generated case"),
+                    report::some_of(ids)),
         "", Severity::note);
   }
   if (const auto ids = excused_as(record, Code::vacuous); !ids.empty()) {

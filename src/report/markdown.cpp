@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "report/table/cost_summary.hpp"
 #include "report/format.hpp"
-#include "report/table/launch_table.hpp"
 #include "report/phase_table.hpp"
 #include "report/printers.hpp"
 #include "report/summary.hpp"
 #include "report/table.hpp"
+#include "report/table/cost_summary.hpp"
+#include "report/table/launch_table.hpp"
 
 namespace poolcheck::report {
 namespace {

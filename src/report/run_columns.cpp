@@ -138,8 +138,11 @@ void add_run_columns(Table& table, const Report& report) {
   const bool any_looser = std::ranges::any_of(
       report.cases, [](const CaseResult& one) { return one.precision > Precision::float32; });
   constexpr int kFirstToGo = 8;
-  insert_column(table, result, {.title = "error", .unit = "ulps", .numeric = true, .spare = kFirstToGo}, error_cell);
-  insert_column(table, result, {.title = "precision", .spare = any_looser ? 1 : kFirstToGo}, level_cell);
+  insert_column(table, result,
+                {.title = "error", .unit = "ulps", .numeric = true, .spare = kFirstToGo},
+                error_cell);
+  insert_column(table, result, {.title = "precision", .spare = any_looser ? 1 : kFirstToGo},
+                level_cell);
   if (std::ranges::any_of(report.cases,
                           [](const CaseResult& one) { return one.kernel_index.has_value(); })) {
     add_kernel_columns(table);

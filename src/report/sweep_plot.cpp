@@ -76,7 +76,8 @@ std::optional<double> number_in(const Literal& value) {
 /// Each value's place on the x axis, from 0 to 1. Values that are no numbers are spaced evenly.
 std::vector<double> places_of(const std::vector<Literal>& values) {
   if (values.size() == 1) return {0.5};
-  const bool numbers = std::ranges::all_of(values, [](const auto& one) { return number_in(one).has_value(); });
+  const bool numbers =
+      std::ranges::all_of(values, [](const auto& one) { return number_in(one).has_value(); });
   std::vector<double> places;
   places.reserve(values.size());
   for (const Literal& value : values) {
@@ -145,14 +146,16 @@ std::string draw_axes(const Cases& cases, const std::vector<double>& places, con
            text_at({kLeft - 8, y + 4}, "tick end", abbreviated(tick)) + '\n';
   }
   std::multimap<double, std::string> labels;
-  for (std::size_t i = 0; i < places.size(); ++i) labels.emplace(places[i], to_string(cases.values[i]));
+  for (std::size_t i = 0; i < places.size(); ++i)
+    labels.emplace(places[i], to_string(cases.values[i]));
   double taken_until = 0;
   for (const auto& [place, label] : labels) {
     const Point at = pixel(place, 0);
     const double half = (width(label) + 1) * kCharacterWidth / 2;
     if (at.x - half < taken_until) continue;
     taken_until = at.x + half;
-    out += line_between({at.x, kTop}, at, "grid") + text_at({at.x, at.y + 18}, "tick middle", label) + '\n';
+    out += line_between({at.x, kTop}, at, "grid") +
+           text_at({at.x, at.y + 18}, "tick middle", label) + '\n';
   }
   return out + text_at({pixel(0.5, 0).x, kPanelHeight - 12}, "middle", cases.swept) + '\n';
 }
@@ -177,21 +180,24 @@ std::string draw_series(const Cases& cases, const std::vector<double>& places, c
                     value ? rounded(*value) + " " + quantity.title : case_outcome(*result))));
     if (value) {
       path += fmt::format("{}{:.1f} {:.1f}", std::exchange(pen, 'L'), at.x, at.y);
-      marks += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3.5" fill="{}"><title>{}</title></circle>)",
-                           at.x, at.y, series.color, tip);
+      marks += fmt::format(
+          R"(<circle cx="{:.1f}" cy="{:.1f}" r="3.5" fill="{}"><title>{}</title></circle>)", at.x,
+          at.y, series.color, tip);
       continue;
     }
     pen = 'M';
     if (failed(*result) && !series.is_baseline) {
-      marks += fmt::format(R"(<path {} d="M{:.1f} {:.1f}l10 10m0 -10l-10 10"><title>{}</title></path>)",
-                           stroke_of(series), at.x - 5, at.y - 5, tip);
+      marks +=
+          fmt::format(R"(<path {} d="M{:.1f} {:.1f}l10 10m0 -10l-10 10"><title>{}</title></path>)",
+                      stroke_of(series), at.x - 5, at.y - 5, tip);
     }
   }
   return fmt::format("<path {} d=\"{}\"/>\n{}\n", stroke_of(series), path, marks);
 }
 
 /// Empty if no case has the quantity.
-std::string draw_panel(const Cases& cases, const std::vector<Series>& all, const Quantity& quantity) {
+std::string draw_panel(const Cases& cases, const std::vector<Series>& all,
+                       const Quantity& quantity) {
   std::vector<double> readings;
   for (const CaseResult* result : cases.results) {
     for (const Series& series : all) {
@@ -211,8 +217,9 @@ std::string draw_panel(const Cases& cases, const std::vector<Series>& all, const
 
 /// The rate that its limit is given in: FLOPs if any case is bound by arithmetic.
 Quantity rate_of(const Cases& cases) {
-  const bool compute = std::ranges::any_of(
-      cases.results, [](const CaseResult* one) { return one->assessment.bound == cost::Bound::compute; });
+  const bool compute = std::ranges::any_of(cases.results, [](const CaseResult* one) {
+    return one->assessment.bound == cost::Bound::compute;
+  });
   return compute ? Quantity{"TFLOP/s", &Prediction::flops, 1e6}
                  : Quantity{"GB/s", &Prediction::bytes, 1e3};
 }
@@ -223,7 +230,8 @@ std::vector<Cases> cases_by_dtype(const Report& report) {
     if (!result.sweep) continue;
     const std::string title = fmt::format("{} {}", result.op, info(result.dtype).name);
     auto group = std::ranges::find(groups, title, &Cases::title);
-    if (group == groups.end()) group = groups.insert(group, {.title = title, .swept = result.sweep->name});
+    if (group == groups.end())
+      group = groups.insert(group, {.title = title, .swept = result.sweep->name});
     group->results.push_back(&result);
     if (std::ranges::count(group->values, result.sweep->value) == 0) {
       group->values.push_back(result.sweep->value);
@@ -243,7 +251,8 @@ std::vector<Series> series_of(const Report& report) {
   std::vector<Series> all;
   all.reserve(kernels.size() + 1);
   for (const auto& [index, name] : kernels) {
-    all.push_back({.name = name, .color = kColors.at(all.size() % kColors.size()), .kernel = index});
+    all.push_back(
+        {.name = name, .color = kColors.at(all.size() % kColors.size()), .kernel = index});
   }
   if (has_baseline && std::ranges::count(report.cases, "torch", &CaseResult::kernel) == 0) {
     all.push_back({.name = "torch", .color = kBaselineColor, .is_baseline = true});
@@ -276,16 +285,18 @@ std::string sweep_plot(const Report& report) {
     const std::string times = draw_panel(cases, series, {"µs"});
     if (times.empty()) continue;
     any = true;
-    body += fmt::format("<g transform=\"translate(0 {0})\">\n{1}</g>\n"
-                        "<g transform=\"translate({2} {0})\">\n{3}</g>\n",
-                        height, times, kPanelWidth, draw_panel(cases, series, rate_of(cases)));
+    body += fmt::format(
+        "<g transform=\"translate(0 {0})\">\n{1}</g>\n"
+        "<g transform=\"translate({2} {0})\">\n{3}</g>\n",
+        height, times, kPanelWidth, draw_panel(cases, series, rate_of(cases)));
     height += kPanelHeight;
   }
   if (!any) return "";
-  return fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" class="plot" width="{0}" )"
-                     R"(height="{1}" viewBox="0 0 {0} {1}" role="img" aria-label="Sweep">)"
-                     "\n<rect class=\"paper\" width=\"100%\" height=\"100%\" rx=\"8\"/>\n{2}</svg>\n",
-                     2 * kPanelWidth, height, body);
+  return fmt::format(
+      R"(<svg xmlns="http://www.w3.org/2000/svg" class="plot" width="{0}" )"
+      R"(height="{1}" viewBox="0 0 {0} {1}" role="img" aria-label="Sweep">)"
+      "\n<rect class=\"paper\" width=\"100%\" height=\"100%\" rx=\"8\"/>\n{2}</svg>\n",
+      2 * kPanelWidth, height, body);
 }
 
 }  // namespace poolcheck::report

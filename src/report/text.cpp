@@ -5,13 +5,13 @@
 #include <array>
 #include <utility>
 
-#include "report/table/cost_summary.hpp"
 #include "report/format.hpp"
-#include "report/table/launch_table.hpp"
 #include "report/phase_table.hpp"
 #include "report/printers.hpp"
 #include "report/summary.hpp"
 #include "report/table.hpp"
+#include "report/table/cost_summary.hpp"
+#include "report/table/launch_table.hpp"
 #include "report/verdict.hpp"
 
 namespace poolcheck::report {
@@ -111,7 +111,9 @@ std::vector<std::string> number_notes(Table::Group& group) {
 class TextPrinter {
  public:
   explicit TextPrinter(const TextStyle& style)
-      : color_(style.color), table_columns_(std::max(style.columns, kNarrowestText)), columns_(std::min(table_columns_, kWidestText)) {}
+      : color_(style.color),
+        table_columns_(std::max(style.columns, kNarrowestText)),
+        columns_(std::min(table_columns_, kWidestText)) {}
 
   std::string print(const Report& report) && {
     paragraph(device_line(report), 0, Tone::faint);
@@ -238,7 +240,8 @@ class TextPrinter {
       since_header += group.rows.size() + footnotes[index].size() + 2;
     }
     if (left_out.empty()) return;
-    paragraph("A wider terminal or the HTML page also shows: " + join(left_out, ", "), 0, Tone::faint);
+    paragraph("A wider terminal or the HTML page also shows: " + join(left_out, ", "), 0,
+              Tone::faint);
   }
 
   void print_failure(const CaseResult& result) {
@@ -279,7 +282,8 @@ std::string render_diagnostic(const Diagnostic& diagnostic, const TextStyle& sty
                   fmt::join(lines(message_of(diagnostic)), "\n    "), printable(diagnostic.code));
   if (at.line > 0 && !diagnostic.source_line.empty()) {
     const std::string gutter = fmt::format("{:5} | ", at.line);
-    const auto [text, caret] = excerpt(diagnostic, std::min(style.columns, kWidestText) - width(gutter));
+    const auto [text, caret] =
+        excerpt(diagnostic, std::min(style.columns, kWidestText) - width(gutter));
     out += gutter + text + '\n';
     if (at.column > 0)
       out += spaces(width(gutter) - 2) + "| " + in_color(caret, tone, color) + '\n';

@@ -47,7 +47,8 @@ std::vector<cases::Case> spec_cases(const Job& job, const Request& request) {
       if (const auto dtype = parse_dtype(name)) dtypes.push_back(*dtype);
     }
     const auto depth = request.thorough ? cases::Depth::thorough : cases::Depth::quick;
-    std::ranges::move(cases::generated(*job.op, depth, request.seed, dtypes), std::back_inserter(items));
+    std::ranges::move(cases::generated(*job.op, depth, request.seed, dtypes),
+                      std::back_inserter(items));
   }
   return items;
 }

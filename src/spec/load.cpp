@@ -17,7 +17,7 @@ namespace poolcheck::spec {
 namespace {
 
 namespace fs = std::filesystem;
-using Kind = yaml::Node::Kind;
+using YamlKind = yaml::Node::Kind;
 
 /// An op's entry, or an overlay for one, and the file that holds it.
 struct Item {
@@ -123,8 +123,8 @@ class Loader {
   }
 
   void gather(const yaml::Node& document, Contents& contents) {
-    if (document.kind == Kind::null) return;
-    if (document.kind != Kind::mapping || document.find("signature")) {
+    if (document.kind == YamlKind::null) return;
+    if (document.kind != YamlKind::mapping || document.find("signature")) {
       report("invalid-value", source_->locate(document.text.offset),
              "a spec file must map op names to their entries",
              "start with a line such as 'MyFwdOp:', and indent the entry under it");
@@ -136,7 +136,7 @@ class Loader {
       if (name == "ops" && holds_entries) {
         gather(*entry.value, contents);  // Older manifests wrap their entries.
       } else if ((name == "extend" || name == "adts") && holds_entries &&
-                 entry.value->kind == Kind::mapping) {
+                 entry.value->kind == YamlKind::mapping) {
         std::ranges::copy(entry.value->entries,
                           std::back_inserter(name == "adts" ? contents.adts : contents.overlays));
       } else if (!name.starts_with("x-") && !name.starts_with('.')) {
@@ -160,7 +160,7 @@ class Loader {
              "remove or rename one of them", op.name);
       return;
     }
-    if (entry.value->kind != Kind::mapping) {
+    if (entry.value->kind != YamlKind::mapping) {
       report("invalid-value", op.location,
              fmt::format("'{}' is not followed by an op's entry", op.name),
              "indent the entry under it, or start a key that is not an op with 'x-'", op.name);

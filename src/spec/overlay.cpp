@@ -10,27 +10,26 @@ namespace poolcheck::spec {
 namespace {
 
 using yaml::Entry;
-using yaml::Node;
-using Kind = Node::Kind;
+using YamlKind = yaml::Node::Kind;
 
 /// The node's own copy of the key's value, which may be changed. Null if there is no such key.
-Node* editable(Node& node, std::string_view key) {
+yaml::Node* editable(yaml::Node& node, std::string_view key) {
   for (Entry& entry : node.entries) {
     if (entry.key.value != key) continue;
-    const auto copy = std::make_shared<Node>(*entry.value);
+    const auto copy = std::make_shared<yaml::Node>(*entry.value);
     entry.value = copy;
     return copy.get();
   }
   return nullptr;
 }
 
-void erase_key(Node& node, std::string_view key) {
+void erase_key(yaml::Node& node, std::string_view key) {
   std::erase_if(node.entries, [&](const Entry& entry) { return entry.key.value == key; });
 }
 
-void set_key(Node& node, const Entry& entry) {
+void set_key(yaml::Node& node, const Entry& entry) {
   node.weight += entry.value->weight;
-  if (Node* old = editable(node, entry.key.value)) {
+  if (yaml::Node* old = editable(node, entry.key.value)) {
     *old = *entry.value;
   } else {
     node.entries.push_back(entry);
@@ -38,9 +37,9 @@ void set_key(Node& node, const Entry& entry) {
 }
 
 /// Mappings merge, the lists below grow, and any other value replaces the old one.
-void merge(Node& node, std::string_view node_key, const Entry& addition) {
+void merge(yaml::Node& node, std::string_view node_key, const Entry& addition) {
   const std::string& key = addition.key.value;
-  const Node& value = *addition.value;
+  const yaml::Node& value = *addition.value;
   const bool grows =
       key == "shape_rules" || key == "workloads" || key == "waive" || key == "deliberate";
   if (node_key == "roofline") {
@@ -49,15 +48,16 @@ void merge(Node& node, std::string_view node_key, const Entry& addition) {
       if (key == "func") erase_key(node, formula);
     }
   }
-  Node* old = editable(node, key);
+  yaml::Node* old = editable(node, key);
   if (!old && node_key == "vars") {
     // The entry's own vars may need the new one. Those of the overlay keep their order.
     const auto is_added = [&](const Entry& var) { return var.key.file == addition.key.file; };
     node.entries.insert(std::ranges::find_if_not(node.entries, is_added), addition);
-  } else if (old && old->kind == Kind::mapping && value.kind == Kind::mapping && key != "default") {
+  } else if (old && old->kind == YamlKind::mapping && value.kind == YamlKind::mapping &&
+             key != "default") {
     for (const Entry& inner : value.entries) merge(*old, key, inner);
     node.weight += value.weight;
-  } else if (old && old->kind == Kind::sequence && value.kind == Kind::sequence && grows) {
+  } else if (old && old->kind == YamlKind::sequence && value.kind == YamlKind::sequence && grows) {
     old->items.insert(old->items.end(), value.items.begin(), value.items.end());
     node.weight += value.weight;
   } else {
@@ -70,10 +70,10 @@ std::string without_spaces(std::string text) {
   return text;
 }
 
-void remove_rules(Reader& reader, Node& entry, const Node* starts) {
+void remove_rules(Reader& reader, yaml::Node& entry, const yaml::Node* starts) {
   for (const Text& start : reader.texts(starts, "'remove_rules'")) {
-    Node* signature = editable(entry, "signature");
-    Node* rules = signature ? editable(*signature, "shape_rules") : nullptr;
+    yaml::Node* signature = editable(entry, "signature");
+    yaml::Node* rules = signature ? editable(*signature, "shape_rules") : nullptr;
     const std::string prefix = without_spaces(start.value);
     const auto matches = [&](const yaml::NodePtr& rule) {
       return !prefix.empty() && without_spaces(rule->text.value).starts_with(prefix);
@@ -86,11 +86,11 @@ void remove_rules(Reader& reader, Node& entry, const Node* starts) {
 
 /// Calls `change(row)` on a copy of each workload. Gives whether any call returned true.
 template <class Change>
-bool change_rows(Node& entry, const Change& change) {
+bool change_rows(yaml::Node& entry, const Change& change) {
   bool changed = false;
-  Node* rows = editable(entry, "workloads");
+  yaml::Node* rows = editable(entry, "workloads");
   for (yaml::NodePtr& row : rows ? rows->items : std::span<yaml::NodePtr>()) {
-    const auto copy = std::make_shared<Node>(*row);
+    const auto copy = std::make_shared<yaml::Node>(*row);
     changed |= change(*copy);
     row = copy;
   }
@@ -98,10 +98,11 @@ bool change_rows(Node& entry, const Change& change) {
 }
 
 /// A key may get several new names, or none.
-void rename_key(Reader& reader, Node& entry, const Entry& renaming) {
-  const Node* target = renaming.value->kind == Kind::null ? nullptr : renaming.value.get();
+void rename_key(Reader& reader, yaml::Node& entry, const Entry& renaming) {
+  const yaml::Node* target =
+      renaming.value->kind == YamlKind::null ? nullptr : renaming.value.get();
   const std::vector<Text> names = reader.texts(target, "a key's new name");
-  const bool found = change_rows(entry, [&](Node& row) {
+  const bool found = change_rows(entry, [&](yaml::Node& row) {
     const Entry* old = row.entry(renaming.key.value);
     if (!old) return false;
     const yaml::NodePtr value = old->value;
@@ -115,10 +116,10 @@ void rename_key(Reader& reader, Node& entry, const Entry& renaming) {
                 "correct it, or remove it");
 }
 
-void set_in_rows(Reader& reader, Node& entry, const Entry& setting) {
+void set_in_rows(Reader& reader, yaml::Node& entry, const Entry& setting) {
   const std::span<const Entry> values = reader.entries(setting.value.get(), "an item of 'rows'");
-  const bool found = change_rows(entry, [&](Node& row) {
-    const Node* label = row.find("label");
+  const bool found = change_rows(entry, [&](yaml::Node& row) {
+    const yaml::Node* label = row.find("label");
     if (fnmatch(setting.key.value.c_str(), label ? label->text.value.c_str() : "", 0) != 0)
       return false;
     for (const Entry& value : values) set_key(row, value);
@@ -132,7 +133,7 @@ void set_in_rows(Reader& reader, Node& entry, const Entry& setting) {
 
 }  // namespace
 
-Node with_overlay(Reader& reader, Node entry, const Entry& overlay) {
+yaml::Node with_overlay(Reader& reader, yaml::Node entry, const Entry& overlay) {
   if (!reader.check_size(*overlay.value, "the overlay")) return entry;
   const Fields fields =
       reader.fields(overlay.value.get(), keys::kOverlay, reader.at(overlay.key), "an overlay");

@@ -13,35 +13,35 @@
 namespace poolcheck::spec {
 namespace {
 
-using Kind = ParamType::Kind;
+using TypeKind = ParamType::Kind;
 
 struct Word {
   std::string_view name;
-  Kind kind;
+  TypeKind kind;
 };
 constexpr auto kWords = std::to_array<Word>({
-    {"int", Kind::integer},
-    {"float", Kind::real},
-    {"bool", Kind::boolean},
-    {"str", Kind::string},
-    {"None", Kind::none},
-    {"Number", Kind::number},
-    {"dict", Kind::dict},
-    {"dtype", Kind::dtype},
-    {"torch.dtype", Kind::dtype},
-    {"torch.device", Kind::string},
-    {"tensor", Kind::tensor},
-    {"torch.Tensor", Kind::tensor},
-    {"tuple", Kind::tuple},
-    {"list", Kind::sequence},
+    {"int", TypeKind::integer},
+    {"float", TypeKind::real},
+    {"bool", TypeKind::boolean},
+    {"str", TypeKind::string},
+    {"None", TypeKind::none},
+    {"Number", TypeKind::number},
+    {"dict", TypeKind::dict},
+    {"dtype", TypeKind::dtype},
+    {"torch.dtype", TypeKind::dtype},
+    {"torch.device", TypeKind::string},
+    {"tensor", TypeKind::tensor},
+    {"torch.Tensor", TypeKind::tensor},
+    {"tuple", TypeKind::tuple},
+    {"list", TypeKind::sequence},
     // As Python's `typing` spells them.
-    {"Tensor", Kind::tensor},
-    {"Tuple", Kind::tuple},
-    {"List", Kind::sequence},
-    {"Sequence", Kind::sequence},
-    {"Optional", Kind::any_of},
-    {"Literal", Kind::any_of},
-    {"Union", Kind::any_of},
+    {"Tensor", TypeKind::tensor},
+    {"Tuple", TypeKind::tuple},
+    {"List", TypeKind::sequence},
+    {"Sequence", TypeKind::sequence},
+    {"Optional", TypeKind::any_of},
+    {"Literal", TypeKind::any_of},
+    {"Union", TypeKind::any_of},
 });
 
 constexpr int kMaxNesting = 16;
@@ -63,7 +63,7 @@ class TypeParser {
     if (nesting > kMaxNesting) {
       throw expr::Error("the type nests too deep", first, "use a flatter type", true);
     }
-    ParamType type{.kind = Kind::any_of};
+    ParamType type{.kind = TypeKind::any_of};
     do {
       type.items.push_back(one(nesting));
     } while (tokens_.accept("|"));
@@ -74,25 +74,25 @@ class TypeParser {
   ParamType one(int nesting) {
     const expr::Token& first = tokens_.peek();
     if (first.kind == expr::Token::Kind::string && first.text.size() > 2) {
-      return {.kind = Kind::string,
+      return {.kind = TypeKind::string,
               .text = std::string(first.text),
               .only = expr::value_of(tokens_.take()).as_string()};
     }
     if (first.text != "bool" && parse_dtype(first.text))
-      return {.kind = Kind::dtype,
+      return {.kind = TypeKind::dtype,
               .text = std::string(first.text),
               .only = std::string(tokens_.take().text)};
     const std::size_t begin = tokens_.expect_word("a type").span.begin;
     if (tokens_.accept(".")) tokens_.expect_word("a type");
     ParamType type{.kind = kind_named(begin)};
-    if (type.kind == Kind::any_of) {
+    if (type.kind == TypeKind::any_of) {
       if (since(begin) == "Optional") type.items.push_back({.text = "None"});
       tokens_.expect("[");
       do {
         type.items.push_back(alternatives(nesting + 1));
       } while (tokens_.accept(","));
       tokens_.expect("]");
-    } else if (type.kind == Kind::tuple || type.kind == Kind::sequence) {
+    } else if (type.kind == TypeKind::tuple || type.kind == TypeKind::sequence) {
       read_items(type, nesting);
     }
     type.text = since(begin);
@@ -101,13 +101,13 @@ class TypeParser {
 
   void read_items(ParamType& type, int nesting) {
     if (!tokens_.accept("[")) {
-      type = {.kind = Kind::sequence, .items = {parse_param_type("int | Number | str | None")}};
+      type = {.kind = TypeKind::sequence, .items = {parse_param_type("int | Number | str | None")}};
       return;
     }
     type.items.push_back(alternatives(nesting + 1));
-    while (type.kind == Kind::tuple && tokens_.accept(",")) {
+    while (type.kind == TypeKind::tuple && tokens_.accept(",")) {
       if (type.items.size() == 1 && tokens_.accept("...")) {
-        type.kind = Kind::sequence;
+        type.kind = TypeKind::sequence;
       } else {
         type.items.push_back(alternatives(nesting + 1));
       }
@@ -115,11 +115,11 @@ class TypeParser {
     tokens_.expect("]");
   }
 
-  [[nodiscard]] Kind kind_named(std::size_t begin) const {
+  [[nodiscard]] TypeKind kind_named(std::size_t begin) const {
     const std::string name = since(begin);
     const auto* found = std::ranges::find(kWords, name, &Word::name);
     if (found != kWords.end()) return found->kind;
-    if (std::ranges::count(records_, name) > 0) return Kind::dict;
+    if (std::ranges::count(records_, name) > 0) return TypeKind::dict;
     std::vector<std::string> names = records_;
     for (const Word& word : kWords) names.emplace_back(word.name);
     throw expr::Error(fmt::format("there is no type '{}'", name), {begin, tokens_.position()},
@@ -143,29 +143,29 @@ bool ParamType::admits(const Literal& value) const {
   const auto* list = value.get<Literal::List>();
   const auto* word = value.get<std::string>();
   switch (kind) {
-    case Kind::none:
+    case TypeKind::none:
       return value.is_none();
-    case Kind::boolean:
+    case TypeKind::boolean:
       return value.get<bool>() != nullptr;
-    case Kind::integer:
+    case TypeKind::integer:
       return value.get<std::int64_t>() != nullptr;
-    case Kind::real:
+    case TypeKind::real:
       return value.get<std::int64_t>() || value.get<double>();
-    case Kind::number:
+    case TypeKind::number:
       return value.get<std::int64_t>() || value.get<double>() || value.get<bool>();
-    case Kind::string:
+    case TypeKind::string:
       return word && (only.empty() || *word == only);
-    case Kind::dtype:
+    case TypeKind::dtype:
       if (!only.empty()) return word && *word == only;
       return word && parse_dtype(word->starts_with("torch.") ? word->substr(6) : *word);
-    case Kind::tuple:
+    case TypeKind::tuple:
       return list && std::ranges::equal(items, *list, &ParamType::admits);
-    case Kind::sequence:
+    case TypeKind::sequence:
       return list &&
              std::ranges::all_of(*list, [&](const Literal& item) { return items[0].admits(item); });
-    case Kind::any_of:
+    case TypeKind::any_of:
       return std::ranges::any_of(items, [&](const ParamType& item) { return item.admits(value); });
-    case Kind::dict:
+    case TypeKind::dict:
       // A mapping is read as a list of [key, value] pairs.
       return list && std::ranges::all_of(*list, [](const Literal& item) {
                return item.get<Literal::List>() && item.get<Literal::List>()->size() == 2;

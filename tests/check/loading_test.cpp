@@ -56,7 +56,8 @@ cases::Case negation_of(std::int64_t length) {
 }
 
 /// What the first result lists as loaded. The kernel must pass.
-report::Provenance loaded_by(run::Worker& worker, const std::string& kernel, const std::string& reference = "") {
+report::Provenance loaded_by(run::Worker& worker, const std::string& kernel,
+                             const std::string& reference = "") {
   worker.load({"Op0", kernel, reference}, {}, kLimit);
   const report::CaseResult result = worker.run(negation_of(33), {}, kLimit);
   INFO(result.reason);
@@ -66,7 +67,8 @@ report::Provenance loaded_by(run::Worker& worker, const std::string& kernel, con
 
 Codes files_within(const TempDir& folder, const report::Provenance& loaded) {
   Codes files;
-  for (const std::string& file : loaded.files) files.insert(std::filesystem::relative(file, folder.path()));
+  for (const std::string& file : loaded.files)
+    files.insert(std::filesystem::relative(file, folder.path()));
   return files;
 }
 
@@ -188,10 +190,12 @@ TEST_CASE("check.build and a CXX with flags reach the compiler, and what it read
   folder.write("k.cpp", scaling_kernel("#include <cmath>\n#include <sign.h>", "FACTOR * half()"));
   const Variable compiler("CXX", cpp_compiler() + " -O1 -DFACTOR=-2");
   const Variable path("CPATH", folder.path() / "found");
-  run::Worker worker(on_cpu(negations(
-      folder, {"build: {include: [include], flags: ['-DHALF=<half.h>'], libraries: [include/libhalf.so]}"})));
+  run::Worker worker(
+      on_cpu(negations(folder, {"build: {include: [include], flags: ['-DHALF=<half.h>'], "
+                                "libraries: [include/libhalf.so]}"})));
   const report::Provenance loaded = loaded_by(worker, folder.path() / "k.cpp");
-  CHECK(files_within(folder, loaded) == Codes{"k.cpp", "include/sign.h", "found/half.h", "include/libhalf.so"});
+  CHECK(files_within(folder, loaded) ==
+        Codes{"k.cpp", "include/sign.h", "found/half.h", "include/libhalf.so"});
   const Codes flags(loaded.flags.begin(), loaded.flags.end());
   CHECK(flags.contains("-O1"));
   CHECK_FALSE(flags.contains("-O2"));

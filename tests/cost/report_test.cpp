@@ -73,9 +73,10 @@ TEST_CASE("the summary averages neither unlike limits nor unlike kernels") {
     return lines;
   };
   Report run = mixed_run();
-  CHECK(headlines(run) == Words{"90% of the streaming floor's speed (1 memory-bound case)",
-                                "40% of the tensor16 ceiling (geometric mean of 2 compute-bound cases)",
-                                "70% of the tf32 ceiling (1 compute-bound case)"});
+  CHECK(headlines(run) ==
+        Words{"90% of the streaming floor's speed (1 memory-bound case)",
+              "40% of the tensor16 ceiling (geometric mean of 2 compute-bound cases)",
+              "70% of the tf32 ceiling (1 compute-bound case)"});
   run.cases.resize(2);
   run.cases[0].kernel_index = 0;
   run.cases[1].kernel_index = 1;

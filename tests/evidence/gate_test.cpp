@@ -198,7 +198,8 @@ TEST_CASE("generated cases that were waived or could show nothing pass, and are 
                                             })});
   const ProgramResult result = library.gate({"--format", "json"});
   CHECK(result.status == 0);
-  CHECK_THAT(result.out, has("evidence-vacuous") && has("evidence-waived") && has("Aligned sizes only."));
+  CHECK_THAT(result.out,
+             has("evidence-vacuous") && has("evidence-waived") && has("Aligned sizes only."));
 }
 
 TEST_CASE("a --precision that the spec allows counts") {

@@ -81,7 +81,11 @@ TEST_CASE("a reference that breaks on generated cases fails the run and the gate
 TEST_CASE("a library that was not built again does not pass") {
   const Library library("runnable");
   library.edit_spec("../kernels/negate.cpp", "../negate.so, sources: [../kernels, ../include]");
-  require_status(library.shell({"sh", "-c", "${CXX:-c++} -shared -fPIC -Iinclude -I\"$0\" kernels/negate.cpp -o negate.so", build_dir() / "include"}), 0);
+  require_status(
+      library.shell({"sh", "-c",
+                     "${CXX:-c++} -shared -fPIC -Iinclude -I\"$0\" kernels/negate.cpp -o negate.so",
+                     build_dir() / "include"}),
+      0);
   require_status(library.run(), 0);
   CHECK(library.verdict_as_if_gpu() == kPassed);
   library.edit("kernels/sign.h", "-1", "1");

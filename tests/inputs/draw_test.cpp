@@ -65,8 +65,8 @@ TEST_CASE("every fill stays within each kind of domain") {
     const Tensors drawn = op.draw(fill);
     CHECK((every(drawn[0].to(at::kDouble) >= 0.1) && every(drawn[0].to(at::kDouble) <= 0.999)));
     CHECK((every(drawn[1] > 0) && every(drawn[1].isfinite())));
-    CHECK(
-        (every(drawn[2] >= 0) && every(drawn[2] < 6) && every(std::get<0>(drawn[2].sort()).diff() > 0)));
+    CHECK((every(drawn[2] >= 0) && every(drawn[2] < 6) &&
+           every(std::get<0>(drawn[2].sort()).diff() > 0)));
     CHECK((every(drawn[3][0] == 0) && every(drawn[3][-1] == 300) && every(drawn[3].diff() >= 0)));
     CHECK((distinct(drawn[4]).size() == 300 && every(drawn[4] >= 0) && every(drawn[4] < 300)));
     CHECK(every((drawn[5] == 0) | (drawn[5] == 1)));

@@ -1,4 +1,5 @@
-// The two promises: all that commit 93abc5a offered still works, and all that it stored still opens.
+// The two promises: all that commit 93abc5a offered still works, and all that it stored still
+// opens.
 
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
@@ -28,7 +29,9 @@ std::vector<Words> lines_of(const std::string& name) {
   std::istringstream text(read_file(data(name)));
   for (std::string line; std::getline(text, line);) {
     std::istringstream words(line);
-    if (!line.starts_with('#')) lines.emplace_back(std::istream_iterator<std::string>(words), std::istream_iterator<std::string>());
+    if (!line.starts_with('#'))
+      lines.emplace_back(std::istream_iterator<std::string>(words),
+                         std::istream_iterator<std::string>());
   }
   return lines;
 }
@@ -41,7 +44,8 @@ class OldProject : public TempDir {
   /// What the command printed, once it has ended with this status.
   std::string poolcheck(Words words, int status = 0) const {
     CAPTURE(words);
-    words.insert(words.begin(), {"env", "-C", path(), "CUDA_VISIBLE_DEVICES=-1", poolcheck_program()});
+    words.insert(words.begin(),
+                 {"env", "-C", path(), "CUDA_VISIBLE_DEVICES=-1", poolcheck_program()});
     const ProgramResult result = run_program(words);
     INFO(result.err << result.out.substr(0, 3000));
     CHECK(result.status == status);
@@ -68,8 +72,11 @@ void check_keys_are_kept(const Json& then, const Json& now) {
   for (const auto& [path, kinds] : promised) {
     CAPTURE(path, kinds, given[path]);
     // Whether a reading or a reason is null depends on the machine.
-    const auto is_kept = [&](const std::string& kind) { return kind == "null" || given[path].contains(kind); };
-    CHECK((!given[path].empty() && (path.ends_with("/reason") || std::ranges::all_of(kinds, is_kept))));
+    const auto is_kept = [&](const std::string& kind) {
+      return kind == "null" || given[path].contains(kind);
+    };
+    CHECK((!given[path].empty() &&
+           (path.ends_with("/reason") || std::ranges::all_of(kinds, is_kept))));
   }
 }
 
@@ -98,38 +105,44 @@ TEST_CASE("commands on the old specs, kernels and case files give their exit sta
     const std::string out = project.poolcheck(command, std::stoi(line.front()));
     if (answer == "-") continue;
     const Json then = Json::parse(read_file(data("answers/" + answer.substr(5) + ".json")));
-    (answer.starts_with("same:") ? check_values_are_kept : check_keys_are_kept)(then, Json::parse(out));
+    (answer.starts_with("same:") ? check_values_are_kept : check_keys_are_kept)(then,
+                                                                                Json::parse(out));
   }
 }
 
 TEST_CASE("a library built on the old header passes") {
   const OldProject project;
-  const ProgramResult built = run_program(
-      {"env", "-C", project.path(), "sh", "-c",
-       "${CXX:-c++} -std=c++20 -shared -fPIC -Iinclude -I\"$0\" specs/softmax.cpp fields.cpp -o old.so",
-       build_dir() / "include"});
+  const ProgramResult built = run_program({"env", "-C", project.path(), "sh", "-c",
+                                           "${CXX:-c++} -std=c++20 -shared -fPIC -Iinclude "
+                                           "-I\"$0\" specs/softmax.cpp fields.cpp -o old.so",
+                                           build_dir() / "include"});
   INFO(built.err);
   REQUIRE(built.status == 0);
-  CHECK_THAT(project.poolcheck({"run", "--op", "SoftmaxFwdOp", "--kernel", "old.so:fields", "--device", "cpu", "--format", "json"}),
+  CHECK_THAT(project.poolcheck({"run", "--op", "SoftmaxFwdOp", "--kernel", "old.so:fields",
+                                "--device", "cpu", "--format", "json"}),
              ContainsSubstring(R"("path":"every field")"));
 }
 
 TEST_CASE("a Python kernel's NotImplementedError still fails a workload") {
   const OldProject project;
-  CHECK_THAT(project.poolcheck({"run", "--op", "AdaptiveAvg*", "--device", "cpu", "--kernel", "convention.py", "--shape",
-                                "input=1,2,5,1", "--param", "output_size=1", "--no-shrink"}, 1),
+  CHECK_THAT(project.poolcheck(
+                 {"run", "--op", "AdaptiveAvg*", "--device", "cpu", "--kernel", "convention.py",
+                  "--shape", "input=1,2,5,1", "--param", "output_size=1", "--no-shrink"},
+                 1),
              ContainsSubstring("unsupported"));
 }
 
 TEST_CASE("old reports open with every value") {
   const OldProject project;
-  for (const fs::path& file : {data("project/saved/h100.json"), data("answers/run.json"), data("answers/failure.json"),
-        data("answers/replay.json"), data("answers/validate.json"), data("answers/predicted-time.json"),
-        data("answers/gate.json"), data("answers/compare.json")}) {
+  for (const fs::path& file : {data("project/saved/h100.json"), data("answers/run.json"),
+                               data("answers/failure.json"), data("answers/replay.json"),
+                               data("answers/validate.json"), data("answers/predicted-time.json"),
+                               data("answers/gate.json"), data("answers/compare.json")}) {
     CAPTURE(file);
     const Json then = Json::parse(read_file(file));
     const int status = then.at("passed") == true ? 0 : 1;
-    check_values_are_kept(then, Json::parse(project.poolcheck({"report", file, "--format", "json"}, status)));
+    check_values_are_kept(
+        then, Json::parse(project.poolcheck({"report", file, "--format", "json"}, status)));
   }
 }
 
@@ -154,16 +167,20 @@ TEST_CASE("old evidence opens with every value, and its spec's fingerprint still
       // A report has no place for the run's seed.
       for (Json& item : cases) item.erase("seed");
       check_values_are_kept(cases, now.at("cases"));
-      CHECK(record.at("fingerprints").at("spec") == specs.find(then.at("op").get<std::string>())->fingerprint);
+      CHECK(record.at("fingerprints").at("spec") ==
+            specs.find(then.at("op").get<std::string>())->fingerprint);
     }
   }
 }
 
 TEST_CASE("old evidence is stale at the gate, and a run records over it") {
   const OldProject project;
-  CHECK_THAT(project.poolcheck({"gate", "--op", "AdaptiveAvg*"}, 1), ContainsSubstring("[evidence-stale]"));
-  project.poolcheck({"run", "--op", "Soft*", "--device", "cpu", "--cases", "declared", "--record", "recorded"});
-  const evidence::Evidence evidence = evidence::read_evidence(project.path() / "recorded", "SoftmaxFwdOp");
+  CHECK_THAT(project.poolcheck({"gate", "--op", "AdaptiveAvg*"}, 1),
+             ContainsSubstring("[evidence-stale]"));
+  project.poolcheck(
+      {"run", "--op", "Soft*", "--device", "cpu", "--cases", "declared", "--record", "recorded"});
+  const evidence::Evidence evidence =
+      evidence::read_evidence(project.path() / "recorded", "SoftmaxFwdOp");
   CHECK(evidence.records.back().digest == evidence::Digest::matches);
 }
 

@@ -153,7 +153,8 @@ TEST_CASE("the table fits its columns, and cuts nothing off") {
   for (const char* command : {"run", "replay", "roofline"}) {
     run.command = command;
     const std::string text = report::render(run, Format::text);
-    for (const std::string& line : report::lines(text)) CHECK(report::width(line) <= report::kColumnsOfFile);
+    for (const std::string& line : report::lines(text))
+      CHECK(report::width(line) <= report::kColumnsOfFile);
     if (run.command != "replay") CHECK(occurrences(text, "漢") == 70);
   }
 }

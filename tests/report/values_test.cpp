@@ -53,11 +53,10 @@ TEST_CASE("a failure tells its kind, its level, its largest error and where the 
   CaseResult result = wrong_case("a", ErrorKind::precision);
   result.precision = Precision::native;
   CHECK(report::case_outcome(result) == "fail: wrong-values, precision");
-  CHECK_THAT(report::explanation(result),
-             has("held to float32; meets native") &&
-                 has("largest error 256 ulps, relative error 0.04") &&
-                 has("at [1, 7]: expected 1.5, got 1.75, bound 0.001") &&
-                 has("where: the last column"));
+  CHECK_THAT(
+      report::explanation(result),
+      has("held to float32; meets native") && has("largest error 256 ulps, relative error 0.04") &&
+          has("at [1, 7]: expected 1.5, got 1.75, bound 0.001") && has("where: the last column"));
 }
 
 TEST_CASE("only integers are said to have to be exact") {
@@ -89,9 +88,10 @@ TEST_CASE("unlike failures are never folded into one") {
 }
 
 TEST_CASE("passes show their level and error: declared cases each, generated ones together") {
-  const Report run = run_of({with_accuracy(timed_case("Norm", 0, "rows", 10), Precision::mixed, 1.5),
-                             with_accuracy(generated_case("Norm", "a"), Precision::float32, 0.5),
-                             with_accuracy(generated_case("Norm", "b"), Precision::native, 2.25)});
+  const Report run =
+      run_of({with_accuracy(timed_case("Norm", 0, "rows", 10), Precision::mixed, 1.5),
+              with_accuracy(generated_case("Norm", "a"), Precision::float32, 0.5),
+              with_accuracy(generated_case("Norm", "b"), Precision::native, 2.25)});
   CHECK_THAT(report::render(run, Format::text), has("mixed       1.50  pass"));
   CHECK_THAT(report::render(run, GENERATE(Format::text, Format::markdown, Format::html)),
              has("2 generated cases passed (precision float32 in 1, native in 1; largest error "

@@ -31,7 +31,7 @@ const std::string kManifest = R"(Outer:
   roofline: {func: ours.outer_cost}
 )";
 
-const std::string kOverlay = R"(extend:
+const std::string kOverlay = R"yaml(extend:
   Outer:
     remove_rules: ["u.ndim =="]
     rename: {right: v_shape, seed: null}
@@ -42,62 +42,57 @@ const std::string kOverlay = R"(extend:
       params: {alpha: {type: float, default: 1.0}}
       shape_rules: ["u.ndim == 1"]
     roofline:
-      vars: {n: "u.numel()",
-                  m : "v.numel()"
-}
+      vars: {n: "u.numel()", m: "v.numel()"}
       flops: "n * m"
       bytes: "4 * (n + m + n * m)"
     check: {kernel: outer.py}
-)";
+)yaml";
 
-      }  // namespace
+}  // namespace
 
-      TEST_CASE("an overlay in another folder completes an entry, and is part of its fingerprint") {
-        const TempDir folder;
-        const std::filesystem::path manifest = folder.write("theirs/ops.yaml", kManifest);
-        const std::filesystem::path kernel = folder.write("ours/outer.py", "");
-        const auto load = [&](const std::string& overlay) {
-          return spec::load({folder.write("ours/overlay.yaml", overlay), manifest});
-        };
-        const spec::SpecSet specs = load(kOverlay);
-        REQUIRE(listed(spec::validate(specs)).empty());
-        const spec::OpSpec& op = specs.ops.at(0);
-        const spec::Binding large = spec::bind_workload(op, 1, Dtype::float32);
-        CHECK(large.outputs.at(0).shape == Shape{60, 50});
-        CHECK(large.predicted->flops == 3000);
-        CHECK(*large.call.param("alpha") == Literal{2.0});
-        CHECK(*spec::bind_workload(op, 0, Dtype::float32).call.param("alpha") == Literal{1.0});
-        CHECK(op.check.kernel == kernel.string());
-        CHECK(op.check.folder == kernel.parent_path());
-        CHECK(load(edited(kOverlay, "2.0", "3.0")).ops[0].fingerprint != op.fingerprint);
-        CHECK(load(edited(kOverlay, "outer.py", "other.py")).ops[0].fingerprint == op.fingerprint);
+TEST_CASE("an overlay in another folder completes an entry, and is part of its fingerprint") {
+  const TempDir folder;
+  const std::filesystem::path manifest = folder.write("theirs/ops.yaml", kManifest);
+  const std::filesystem::path kernel = folder.write("ours/outer.py", "");
+  const auto load = [&](const std::string& overlay) {
+    return spec::load({folder.write("ours/overlay.yaml", overlay), manifest});
+  };
+  const spec::SpecSet specs = load(kOverlay);
+  REQUIRE(listed(spec::validate(specs)).empty());
+  const spec::OpSpec& op = specs.ops.at(0);
+  const spec::Binding large = spec::bind_workload(op, 1, Dtype::float32);
+  CHECK(large.outputs.at(0).shape == Shape{60, 50});
+  CHECK(large.predicted->flops == 3000);
+  CHECK(*large.call.param("alpha") == Literal{2.0});
+  CHECK(*spec::bind_workload(op, 0, Dtype::float32).call.param("alpha") == Literal{1.0});
+  CHECK(op.check.kernel == kernel.string());
+  CHECK(op.check.folder == kernel.parent_path());
+  CHECK(load(edited(kOverlay, "2.0", "3.0")).ops[0].fingerprint != op.fingerprint);
+  CHECK(load(edited(kOverlay, "outer.py", "other.py")).ops[0].fingerprint == op.fingerprint);
 
-        const std::vector<Diagnostic> found =
-            spec::validate(load(edited(kOverlay, "u.ndim == 1", "w.ndim == 1")));
-        REQUIRE(found.size() == 1);
-        CHECK(found[0].location == Location{kernel.parent_path() / "overlay.yaml", 10, 22, 1});
-        CHECK(found[0].source_line == "      shape_rules: [\"w.ndim == 1\"]");
-      }
+  const std::vector<Diagnostic> found =
+      spec::validate(load(edited(kOverlay, "u.ndim == 1", "w.ndim == 1")));
+  REQUIRE(found.size() == 1);
+  CHECK(found[0].location == Location{kernel.parent_path() / "overlay.yaml", 10, 22, 1});
+  CHECK(found[0].source_line == "      shape_rules: [\"w.ndim == 1\"]");
+}
 
-      TEST_CASE("a part of an overlay that applies to nothing is reported") {
-        const auto with = [](const char* from, const char* to) {
-          return listed(findings(kManifest + edited(kOverlay, from, to)));
-        };
-        CHECK_THAT(
-            with("Outer:", "Outter:"),
-            ContainsSubstring("lack what this file extends: Outter | did you mean 'Outer'?"));
-        CHECK_THAT(with("\"u.ndim ==\"", "\"v.ndim\""),
-                   ContainsSubstring("no rule of the entry starts with this text"));
-        CHECK_THAT(with("seed: null", "sed: null"),
-                   ContainsSubstring("no workload has the key 'sed'"));
-        CHECK_THAT(with("\"l*\"", "huge"), ContainsSubstring("no workload's label matches 'huge'"));
-        CHECK_THAT(with("2 * rows", "2 * cols"),
-                   ContainsSubstring("the workload has no key 'cols'"));
-        CHECK_THAT(with("check:", "chek:"), ContainsSubstring("did you mean 'check'?"));
-      }
+TEST_CASE("a part of an overlay that applies to nothing is reported") {
+  const auto with = [](const char* from, const char* to) {
+    return listed(findings(kManifest + edited(kOverlay, from, to)));
+  };
+  CHECK_THAT(with("Outer:", "Outter:"),
+             ContainsSubstring("lack what this file extends: Outter | did you mean 'Outer'?"));
+  CHECK_THAT(with("\"u.ndim ==\"", "\"v.ndim\""),
+             ContainsSubstring("no rule of the entry starts with this text"));
+  CHECK_THAT(with("seed: null", "sed: null"), ContainsSubstring("no workload has the key 'sed'"));
+  CHECK_THAT(with("\"l*\"", "huge"), ContainsSubstring("no workload's label matches 'huge'"));
+  CHECK_THAT(with("2 * rows", "2 * cols"), ContainsSubstring("the workload has no key 'cols'"));
+  CHECK_THAT(with("check:", "chek:"), ContainsSubstring("did you mean 'check'?"));
+}
 
-      TEST_CASE("rows that give m, n and k, or one shape for several inputs, need no overlay") {
-  const spec::SpecSet specs = spec::load_text("a.yaml", R"(
+TEST_CASE("rows that give m, n and k, or one shape for several inputs, need no overlay") {
+  const spec::SpecSet specs = spec::load_text("a.yaml", R"yaml(
 x-rest: &rest {status: spec-only, roofline: {flops: 0, bytes: 0}}
 Product:
   <<: *rest
@@ -119,7 +114,7 @@ Blend:
     outputs: {y: {dtype: float32}}
     shape_rules: ["y.shape == broadcast_shapes(mask.shape, x.shape)"]
   workloads: [{x_shape: [6, 7], dtypes: [float32]}]
-)");
+)yaml");
   REQUIRE(listed(specs.diagnostics).empty());
   std::vector<Shape> shapes;
   for (const spec::OpSpec& op : specs.ops) {
@@ -128,6 +123,6 @@ Blend:
     for (const TensorDesc& input : binding.call.inputs) shapes.push_back(input.shape);
   }
   CHECK(shapes == std::vector<Shape>{{2, 4}, {3, 4}, {5, 2}, {5, 3}, {6, 7}, {6, 7}});
-      }
+}
 
-      }  // namespace poolcheck::test
+}  // namespace poolcheck::test

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <utility>
 
 #include "base/number_format.hpp"
@@ -13,7 +14,7 @@ namespace {
 /// What these show depends on a dtype's range or precision, so each dtype gets them.
 constexpr std::array kForEachDtype = {Fill::normal, Fill::negative, Fill::ties,   Fill::ones,
                                       Fill::large,  Fill::wide,     Fill::offset, Fill::tiny};
-constexpr std::array kOnce = {Fill::steep, Fill::exact, Fill::zeros, Fill::scales};
+constexpr std::array kFillsUsedOnce = {Fill::steep, Fill::exact, Fill::zeros, Fill::scales};
 /// They would leave no output of a matrix product finite.
 constexpr std::array kDenseNonFinite = {Fill::lowest, Fill::nans, Fill::specials};
 constexpr std::array kForIntegers = {Fill::normal,   Fill::negative, Fill::lowest, Fill::ties,
@@ -159,7 +160,7 @@ void add_fills(const Explorer& explorer, Suite& suite) {
                   is_usual && in_full++ < kMaxFullDtypes);
   }
   if (!has_floats(call)) return;
-  for (const Fill fill : kOnce) suite.add(filled("values", call, fill));
+  for (const Fill fill : kFillsUsedOnce) suite.add(filled("values", call, fill));
   add_lone_inputs(suite, call);
   add_integer_inputs(suite, call);
 }

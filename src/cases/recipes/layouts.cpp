@@ -9,7 +9,7 @@
 namespace poolcheck::cases {
 namespace {
 
-constexpr std::size_t kMaxLoneInputs = 5;
+constexpr std::size_t kMaxLoneLayouts = 5;
 
 Proposal offset_by(Proposal proposal, std::int64_t offset) {
   for (TensorDesc& input : proposal.call.inputs) input.storage_offset = input.present ? offset : 0;
@@ -22,7 +22,7 @@ void add_lone_inputs(const Explorer& explorer, Suite& suite, const Call& even) {
   std::size_t done = 0;
   for (std::size_t index = 0; index < even.inputs.size() && present > 1; ++index) {
     const TensorDesc& input = even.inputs[index];
-    if (!input.present || input.shape.empty() || done++ >= kMaxLoneInputs) continue;
+    if (!input.present || input.shape.empty() || done++ >= kMaxLoneLayouts) continue;
     const Layout dense = input.shape.size() > 2 ? Layout::swapped : Layout::transposed;
     for (const Layout layout : {Layout::stepped, done % 2 == 0 ? dense : Layout::padded_rows}) {
       Proposal alone{fmt::format("{}-{}", input.name, to_string(layout)), even};

@@ -11,12 +11,12 @@
 namespace poolcheck::cases {
 namespace {
 
-constexpr int kRandomCases = 40;
+constexpr int kRandomGeometries = 40;
 /// A spec with narrow rules may refuse most draws.
-constexpr int kRandomDraws = 20 * kRandomCases;
+constexpr int kRandomDraws = 20 * kRandomGeometries;
 
 /// Around vector, warp and block widths.
-constexpr auto kLengths =
+constexpr auto kPlaneLengths =
     std::to_array<std::int64_t>({1, 2, 3, 5, 7, 8, 9, 15, 16, 17, 24, 31, 32, 33, 63, 64, 65, 129});
 
 Window random_window(Rng& random, std::int64_t longest) {
@@ -35,7 +35,7 @@ Resize random_resize(Rng& random, std::int64_t longest, bool by_scale) {
 
 Call random_spatial(const Space& space, Rng& random) {
   const Form form = random.pick(space.forms);
-  const Shape leading = last({random.between(1, 3), random.pick(kLengths)}, form.leading);
+  const Shape leading = last({random.between(1, 3), random.pick(kPlaneLengths)}, form.leading);
   const std::int64_t longest = std::array{300, 40, 12}[form.axes - 1];
   const bool by_scale = space.has(Role::scale) && random.one_in(2);
   std::vector<Window> windows;
@@ -57,7 +57,7 @@ Call random_call(const Space& space, Rng& random) {
   if (!space.forms.empty()) return random_spatial(space, random);
   Shape shape(random.one_in(2) ? space.rank() : random.between(1, 5));
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    shape[axis] = axis + 2 < shape.size() ? random.between(1, 5) : random.pick(kLengths);
+    shape[axis] = axis + 2 < shape.size() ? random.between(1, 5) : random.pick(kPlaneLengths);
   }
   const Shape first = broadcastable_to(shape, random);
   return broadcast(space, first, broadcastable_to(shape, random));
@@ -184,7 +184,7 @@ void add_one_off_workloads(const Space& space, Suite& suite) {
 void add_random(const Space& space, Suite& suite, std::uint64_t seed) {
   Rng random(seed);
   int added = 0;
-  for (int draw = 0; draw < kRandomDraws && added < kRandomCases; ++draw) {
+  for (int draw = 0; draw < kRandomDraws && added < kRandomGeometries; ++draw) {
     Proposal proposal{fmt::format("random-{}", added), random_call(space, random), Fill::mixed};
     proposal.call = with(std::move(proposal.call), random.pick(space.crossed));
     if (!space.singles.empty() && random.one_in(2)) {

@@ -16,7 +16,7 @@ namespace {
 /// remainders of 1, of all but 1, and of whole vectors of 2, 4, 8, 16 and 32, and with none.
 constexpr auto kLengths = std::to_array<std::int64_t>(
     {263, 1031, 131, 1,   4133, 1000, 520, 1024, 397, 200, 2082, 1281, 12301, 768, 256,
-     67,  128,  96,  127, 64,   100,  33,  48, 57, 23,  16,  12,   7,    3,     2});
+     67,  128,  96,  127, 64,   100,  33,  48,   57,  23,  16,   12,   7,     3,   2});
 /// For a size that the workloads keep short, in an op with many sizes.
 constexpr auto kCounts = std::to_array<std::int64_t>({1, 131, 37, 16, 12, 7, 4, 3, 2});
 /// With no more sizes than this, each gets every length.

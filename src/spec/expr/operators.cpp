@@ -6,6 +6,8 @@
 #include <cmath>
 #include <compare>
 
+#include "spec/expr/primitives.hpp"
+
 namespace poolcheck::spec::expr {
 namespace {
 
@@ -16,11 +18,6 @@ using Wide = __int128;
 
 [[noreturn]] void unsupported(std::string_view mark, const Value& left, const Value& right) {
   throw Fault(fmt::format("cannot apply '{}' to {} and {}", mark, repr(left), repr(right)));
-}
-
-std::int64_t narrowed(Wide wide) {
-  if (wide != static_cast<std::int64_t>(wide)) overflow();
-  return static_cast<std::int64_t>(wide);
 }
 
 std::int64_t power(std::int64_t base, std::int64_t exponent) {

@@ -10,7 +10,7 @@
 namespace poolcheck::spec {
 namespace {
 
-using Kind = yaml::Node::Kind;
+using YamlKind = yaml::Node::Kind;
 
 /// How the scalars under a key are to be read.
 enum class Reading : std::uint8_t { text, tokens, value };
@@ -71,8 +71,8 @@ bool is_left_out(std::string_view parent, const yaml::Entry& entry) {
 }
 
 std::string canonical(const yaml::Node& node, std::string_view key, Reading reading) {
-  if (node.kind == Kind::null) return "~";
-  if (node.kind == Kind::scalar) return spelled(node, reading);
+  if (node.kind == YamlKind::null) return "~";
+  if (node.kind == YamlKind::scalar) return spelled(node, reading);
   std::vector<std::string> parts;
   parts.reserve(node.items.size() + node.entries.size());
   for (const yaml::NodePtr& item : node.items) parts.push_back(canonical(*item, "-", reading));
@@ -84,7 +84,7 @@ std::string canonical(const yaml::Node& node, std::string_view key, Reading read
     if (key == "check" && name.value == "values") inner = Reading::tokens;
     parts.push_back(name.value + ":" + canonical(*value, own ? "-" : name.value, inner));
   }
-  if (node.kind == Kind::mapping && !holds_names(key)) std::ranges::sort(parts);
+  if (node.kind == YamlKind::mapping && !holds_names(key)) std::ranges::sort(parts);
   // Spaced like tokens, so that `shape: [N, C]` and `shape: "[N, C]"` are the same.
   std::string out = "[ ";
   for (const std::string& part : parts) out += (out.size() > 2 ? ", " : "") + part;

@@ -12,7 +12,6 @@ namespace {
 
 using Keys = std::span<const keys::Key>;
 using yaml::Entry;
-using yaml::Node;
 
 bool has(Keys keys, const Entry& entry) {
   return std::ranges::count(keys, entry.key.value, &keys::Key::name) > 0;
@@ -33,11 +32,12 @@ class Mender {
   explicit Mender(Reader& reader) : reader_(reader) {}
 
   /// Moves keys between `outer` and its section, and gives the section. Null if there is none.
-  Node* mend(Node& outer, Keys outer_keys, const Section& section) {
+  yaml::Node* mend(yaml::Node& outer, Keys outer_keys, const Section& section) {
     const auto place = std::ranges::find(
         outer.entries, section.name, [](const Entry& entry) -> auto& { return entry.key.value; });
-    if (place == outer.entries.end() || place->value->kind != Node::Kind::mapping) return nullptr;
-    const auto inner = std::make_shared<Node>(*place->value);
+    if (place == outer.entries.end() || place->value->kind != yaml::Node::Kind::mapping)
+      return nullptr;
+    const auto inner = std::make_shared<yaml::Node>(*place->value);
     place->value = inner;
 
     const auto belongs_inside = [&](const Entry& entry) {
@@ -63,10 +63,10 @@ class Mender {
       }
       report(entry, fmt::format("move it out of '{0}', to line up with '{0}'", section.name));
       outer.entries.push_back(entry);
-      if (entry.value->kind != Node::Kind::null) continue;
+      if (entry.value->kind != yaml::Node::Kind::null) continue;
       // The key alone has moved, so its own entries follow it.
-      const auto own = std::make_shared<Node>(
-          Node{.kind = Node::Kind::mapping, .weight = inner->weight, .text = entry.value->text});
+      const auto own = std::make_shared<yaml::Node>(yaml::Node{
+          .kind = yaml::Node::Kind::mapping, .weight = inner->weight, .text = entry.value->text});
       outer.entries.back().value = own;
       holder = &own->entries;
     }
@@ -90,11 +90,11 @@ yaml::Node with_indentation_mended(Reader& reader, yaml::Node entry) {
   const bool classic = reader.op.dialect == Dialect::classic;
   const Keys entry_keys = classic ? Keys(keys::kEntry) : keys::kParametricEntry;
   const Keys signature_keys = classic ? Keys(keys::kSignature) : keys::kParametricSignature;
-  if (Node* signature = mender.mend(entry, entry_keys, {"signature", signature_keys})) {
+  if (yaml::Node* signature = mender.mend(entry, entry_keys, {"signature", signature_keys})) {
     for (const char* name : {"inputs", "outputs", "params"})
       mender.mend(*signature, signature_keys, {name});
   }
-  Node* roofline = mender.mend(entry, entry_keys, {"roofline", keys::kRoofline});
+  yaml::Node* roofline = mender.mend(entry, entry_keys, {"roofline", keys::kRoofline});
   if (roofline) mender.mend(*roofline, keys::kRoofline, {"vars"});
   mender.mend(entry, entry_keys, {"check", keys::kCheck});
   return entry;

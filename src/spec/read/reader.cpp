@@ -13,7 +13,7 @@
 namespace poolcheck::spec {
 namespace {
 
-using Kind = yaml::Node::Kind;
+using YamlKind = yaml::Node::Kind;
 
 /// Of a signature, a roofline or a workload: names are searched one by one. Real ones reach 4 KiB.
 constexpr std::size_t kMaxPartBytes = std::size_t{64} << 10;
@@ -35,8 +35,10 @@ constexpr auto kDtypeAliases = std::to_array<Alias>({{"fp16", "float16"},
                                                      {"long", "int64"}});
 
 std::string describe(const yaml::Node& node) {
-  if (node.kind == Kind::scalar) return fmt::format("'{:.60}'", node.text.value);
-  return node.kind == Kind::null ? "nothing" : node.kind == Kind::sequence ? "a list" : "a mapping";
+  if (node.kind == YamlKind::scalar) return fmt::format("'{:.60}'", node.text.value);
+  return node.kind == YamlKind::null       ? "nothing"
+         : node.kind == YamlKind::sequence ? "a list"
+                                           : "a mapping";
 }
 
 /// Which of the keys that the mapping lacks `word` stands for.
@@ -62,7 +64,7 @@ const yaml::Node* bare_none(const yaml::Node& node) {
 /// What the text would be without its quotes.
 Literal unquoted(const std::string& text) {
   try {
-    return yaml::to_literal({.kind = Kind::scalar, .text = {text}});
+    return yaml::to_literal({.kind = YamlKind::scalar, .text = {text}});
   } catch (const expr::Error&) {
     return {text};
   }
@@ -99,7 +101,7 @@ const yaml::Entry* Fields::entry(std::string_view key) const {
 
 const yaml::Node* Fields::operator[](std::string_view key) const {
   const yaml::Entry* found = entry(key);
-  return found && found->value->kind != Kind::null ? found->value.get() : nullptr;
+  return found && found->value->kind != YamlKind::null ? found->value.get() : nullptr;
 }
 
 void Reader::report(std::string_view code, const Location& where, std::string message,
@@ -118,17 +120,17 @@ void Reader::report(std::string_view code, const Text& text, const expr::Error& 
 }
 
 Location Reader::at(const yaml::Node& node) const {
-  return node.kind == Kind::scalar
+  return node.kind == YamlKind::scalar
              ? at(node.text)
              : (node.text.file ? *node.text.file : source).locate(node.text.offset);
 }
 
-bool Reader::has_kind(const yaml::Node* node, Kind kind, std::string_view what) {
+bool Reader::has_kind(const yaml::Node* node, YamlKind kind, std::string_view what) {
   if (!node) return false;
   if (node->kind == kind) return true;
   lose(*node);
-  const bool list = kind == Kind::sequence;
-  const bool mapping = kind == Kind::mapping;
+  const bool list = kind == YamlKind::sequence;
+  const bool mapping = kind == YamlKind::mapping;
   report("invalid-value", at(*node),
          fmt::format("{} must be {}, not {}", what,
                      list      ? "a list"
@@ -145,7 +147,7 @@ bool Reader::has_kind(const yaml::Node* node, Kind kind, std::string_view what) 
 Fields Reader::fields(const yaml::Node* node, std::span<const keys::Key> known,
                       const Location& owner, std::string_view what) {
   Fields found;
-  if (!has_kind(node, Kind::mapping, what)) return found;
+  if (!has_kind(node, YamlKind::mapping, what)) return found;
   std::vector<const yaml::Entry*> unknown;
   for (const yaml::Entry& entry : node->entries) {
     if (std::ranges::count(known, entry.key.value, &keys::Key::name) > 0) {
@@ -180,17 +182,17 @@ Fields Reader::fields(const yaml::Node* node, std::span<const keys::Key> known,
 }
 
 std::span<const yaml::Entry> Reader::entries(const yaml::Node* node, std::string_view what) {
-  return has_kind(node, Kind::mapping, what) ? std::span(node->entries)
-                                             : std::span<const yaml::Entry>();
+  return has_kind(node, YamlKind::mapping, what) ? std::span(node->entries)
+                                                 : std::span<const yaml::Entry>();
 }
 
 std::span<const yaml::NodePtr> Reader::items(const yaml::Node* node, std::string_view what) {
-  return has_kind(node, Kind::sequence, what) ? std::span(node->items)
-                                              : std::span<const yaml::NodePtr>();
+  return has_kind(node, YamlKind::sequence, what) ? std::span(node->items)
+                                                  : std::span<const yaml::NodePtr>();
 }
 
 const Text* Reader::text(const yaml::Node* node, std::string_view what) {
-  return has_kind(node, Kind::scalar, what) ? &node->text : nullptr;
+  return has_kind(node, YamlKind::scalar, what) ? &node->text : nullptr;
 }
 
 std::string Reader::string(const yaml::Node* node, std::string_view what) {
@@ -210,7 +212,7 @@ std::string Reader::word(const yaml::Node* node, std::string_view what,
 }
 
 std::vector<Text> Reader::texts(const yaml::Node* node, std::string_view what) {
-  if (node && node->kind == Kind::scalar) return {node->text};
+  if (node && node->kind == YamlKind::scalar) return {node->text};
   std::vector<Text> found;
   for (const yaml::NodePtr& item : items(node, what)) {
     if (const Text* one = text(item.get(), fmt::format("an item of {}", what)))
@@ -275,7 +277,7 @@ std::optional<std::int64_t> Reader::size(const yaml::Node& node) {
 }
 
 std::optional<Shape> Reader::sizes(const yaml::Node& node) {
-  if (!has_kind(&node, Kind::sequence, "a shape")) return std::nullopt;
+  if (!has_kind(&node, YamlKind::sequence, "a shape")) return std::nullopt;
   Shape shape;
   for (const yaml::NodePtr& item : node.items) {
     const std::optional<std::int64_t> one = size(*item);
