@@ -21,7 +21,7 @@ namespace poolcheck::report {
 inline constexpr int kSchema = 1;
 
 /// Raise it when a kernel that passed could now fail: older evidence then goes stale.
-inline constexpr int kJudgingRulesVersion = 2;
+inline constexpr int kJudgingRulesVersion = 3;
 
 /// What building and running a kernel, its reference and its `check.inputs` really used.
 struct Provenance {
