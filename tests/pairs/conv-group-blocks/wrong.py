@@ -1,4 +1,5 @@
-# With filters in whole blocks of 16 and under 16 channels a group, every group reads the first one's channels.
+# With filters in whole blocks of 16 and under 16 channels a group, every group reads the first
+# one's channels.
 import torch
 import torch.nn.functional as F
 

@@ -1,4 +1,5 @@
-# Loads a power of two of channels and masks them by the tensor's end, so a mean takes in the next group.
+# Loads a power of two of channels and masks them by the tensor's end, so a mean takes in the next
+# group.
 import torch
 
 

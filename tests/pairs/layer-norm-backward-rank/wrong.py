@@ -1,4 +1,5 @@
-# Takes the row count from the first axis alone, so an input of rank 3 or more is normalised over the wrong elements.
+# Takes the row count from the first axis alone, so an input of rank 3 or more is normalised over
+# the wrong elements.
 def run(grad_out, input, mean, rstd, weight, bias, normalized_shape, output_mask=None):
     width = weight.numel()
     rows = input.shape[0]

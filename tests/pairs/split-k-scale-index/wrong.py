@@ -1,4 +1,5 @@
-# Counts the scale groups from the start of each part of K, so later parts get the first part's scales.
+# Counts the scale groups from the start of each part of K, so later parts get the first part's
+# scales.
 import torch
 
 GROUP = 128

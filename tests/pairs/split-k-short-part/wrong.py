@@ -1,4 +1,5 @@
-# Loads whole tiles of K, so a part that is no whole number of tiles adds terms of the next part too.
+# Loads whole tiles of K, so a part that is no whole number of tiles adds terms of the next part
+# too.
 import torch
 
 GROUP = 16

@@ -1,4 +1,5 @@
-# The tiles past the last whole wave are shared along K by several processors, and their sum gets no bias.
+# The tiles past the last whole wave are shared along K by several processors, and their sum gets no
+# bias.
 TILE = 64
 PROCESSORS = 4
 
