@@ -90,6 +90,7 @@ class Examination {
         verdict.passed() ? std::max(result_.precision, verdict.precision) : verdict.precision;
     result_.precision_allowed = verdict.allowed;
     result_.error_kind = verdict.kind;
+    if (!verdict.why_on_cpu.empty()) result_.reference_on_cpu = verdict.why_on_cpu;
   }
 
   /// What to add to the reason if the values are wrong.
@@ -270,6 +271,8 @@ gpu::Sampler examine(const Machine& machine, const Candidate& candidate, const c
   throw Fault(
       Code::reference_disagrees,
       fmt::format("the spec accepts this call, but the reference does not: {}", error.what()));
+} catch (const judge::NoBound& error) {
+  throw Fault(Code::reference_error, error.what());
 } catch (const c10::OutOfMemoryError& error) {
   throw OutOfMemory(error.what_without_backtrace());
 } catch (const c10::Error& error) {

@@ -20,6 +20,9 @@ constexpr double kLargestRoundingError = 0.25;
 /// Elements in a slice: enough to fill a GPU, and few enough to stay near a CPU's cache.
 constexpr std::int64_t kGpuSlice = std::int64_t{1} << 25;
 constexpr std::int64_t kCpuSlice = std::int64_t{1} << 18;
+/// A measured bound takes thousands of steps. Up to this size, each is quicker on a CPU than a
+/// launch.
+constexpr double kMostElementsForCpu = 1 << 15;
 /// The answers for more output elements than this are not kept.
 constexpr std::int64_t kMostKept = std::int64_t{1} << 26;
 
@@ -59,6 +62,12 @@ double most_elements(const Tensors& tensors) {
   return static_cast<double>(most);
 }
 
+void move_to_cpu(Tensors& tensors) {
+  for (at::Tensor& tensor : tensors) {
+    if (tensor.defined()) tensor = tensor.cpu();
+  }
+}
+
 /// Call it in a handler. Only the reference itself can refuse a call, and it says so with Refused.
 [[noreturn]] void rethrow_own_error() {
   try {
@@ -83,9 +92,14 @@ class Expected::State {
         params_(binding.call.params),
         inputs_(inputs) {
     for (const at::Tensor& input : inputs) {
-      if (input.defined()) device_ = input.device();
+      if (input.defined()) device_ = inputs_device_ = input.device();
     }
     if (criteria.judged.empty()) return;
+    if (criteria.description.rule == ops::Rule::measured &&
+        std::max(criteria.cut_elements, criteria.whole_elements) <= kMostElementsForCpu) {
+      device_ = at::kCPU;
+      move_to_cpu(inputs_);
+    }
     slices_ = cut(!op.check.independent.empty());
     judges_.resize(slices_.size());
     // A refusal must come now, before the kernel is called.
@@ -128,7 +142,8 @@ class Expected::State {
     Tensors results(criteria.results.size());
     for (const std::size_t i : criteria.judged) {
       const TensorDesc& result = criteria.results[i];
-      results[i] = at::empty(result.shape, at::device(device_).dtype(scalar_type(result.dtype)));
+      results[i] =
+          at::empty(result.shape, at::device(inputs_device_).dtype(scalar_type(result.dtype)));
     }
     for (std::size_t slice = 0; slice < slices_.size(); ++slice) {
       for (std::size_t i = 0; i < criteria.judged.size(); ++i) {
@@ -146,7 +161,7 @@ class Expected::State {
   static std::invoke_result_t<Work> as_ours(const Work& work) try {
     return work();
   } catch (const ref::Refused& error) {
-    throw std::runtime_error(fmt::format("cannot bound the reference's error: {}", error.what()));
+    throw NoBound(fmt::format("cannot bound the reference's error: {}", error.what()));
   }
 
   [[nodiscard]] Problem problem_in(const Slice& slice) const {
@@ -167,7 +182,7 @@ class Expected::State {
     return whole.cut(elements, device_.is_cpu() ? kCpuSlice : kGpuSlice);
   }
 
-  [[nodiscard]] std::unique_ptr<SliceJudge> make_judge(const Slice& slice) const {
+  [[nodiscard]] std::unique_ptr<SliceJudge> make_judge(const Slice& slice) {
     Problem problem = problem_in(slice);
     const double results = criteria.elements / static_cast<double>(slices_.size());
     const double most = std::max(
@@ -178,18 +193,20 @@ class Expected::State {
     const bool overflows =
         criteria.description.overflows_on_gpu ||
         (!reference_.is_pointwise() && most > std::numeric_limits<std::int32_t>::max());
-    if (!device_.is_cpu() && results > 0 && !overflows) {
+    if (!device_.is_cpu() && overflows) {
+      why_on_cpu_ = "LibTorch's CUDA kernel may overflow 32 bits";
+    } else if (!device_.is_cpu() && results > 0) {
       try {
         return std::make_unique<SliceJudge>(problem, criteria, slice, device_);
-      } catch (const ref::Refused&) {  // NOLINT(bugprone-empty-catch)
+      } catch (const ref::Refused& error) {
         // CUDA lacks some kernels and cannot launch some sizes. The CPU has the last word.
-      } catch (const c10::NotImplementedError&) {  // NOLINT(bugprone-empty-catch)
+        why_on_cpu_ = error.what();
+      } catch (const c10::NotImplementedError& error) {
+        why_on_cpu_ = error.what_without_backtrace();
       }
     }
     require_host_room(most);
-    for (at::Tensor& input : problem.inputs) {
-      if (input.defined()) input = input.cpu();
-    }
+    move_to_cpu(problem.inputs);
     return std::make_unique<SliceJudge>(std::move(problem), criteria, slice, device_);
   }
 
@@ -246,7 +263,7 @@ class Expected::State {
 
   [[nodiscard]] Verdict verdict_from(const std::vector<ErrorSummary>& summaries,
                                      std::optional<Precision> met, bool pins_a_number) const {
-    Verdict verdict;
+    Verdict verdict{.why_on_cpu = why_on_cpu_.substr(0, why_on_cpu_.find('\n'))};
     for (const TensorDesc& result : criteria.results) verdict.outputs.push_back({result});
     for (std::size_t i = 0; i < summaries.size(); ++i) {
       verdict.outputs[criteria.judged[i]] = summaries[i].figures();
@@ -275,7 +292,9 @@ class Expected::State {
   ref::Reference reference_;
   Params params_;
   Tensors inputs_;
-  at::Device device_ = at::kCPU;
+  at::Device inputs_device_ = at::kCPU;
+  at::Device device_ = at::kCPU;  ///< Where results are compared.
+  std::string why_on_cpu_;
   std::vector<Slice> slices_;
   std::vector<std::unique_ptr<SliceJudge>> judges_;  ///< Null where none is kept.
 };

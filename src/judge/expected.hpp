@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,12 @@
 
 namespace poolcheck::judge {
 
+/// The reference takes the call, but no bound follows from it: it draws random numbers, say.
+class NoBound : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 struct Verdict {
   std::string malformed;  ///< Set if the results' number, a shape or a dtype is wrong.
   std::string reason;     ///< Set if values are wrong.
@@ -21,7 +28,8 @@ struct Verdict {
   /// was, or if the spec gives a tolerance.
   std::optional<Precision> precision;
   std::optional<Precision> allowed;
-  bool vacuous = false;  ///< It passed, but no element had to be a finite number.
+  bool vacuous = false;    ///< It passed, but no element had to be a finite number.
+  std::string why_on_cpu;  ///< Set if the GPU could not run the reference.
 
   [[nodiscard]] bool passed() const { return malformed.empty() && reason.empty(); }
 };
@@ -30,12 +38,12 @@ struct Verdict {
 double working_bytes(const ref::Reference& reference, const spec::OpSpec& op,
                      const spec::Binding& binding, bool on_gpu);
 
-/// The right answers to one call. Every member may throw Refused or OutOfMemory.
+/// The right answers to one call. Every member may throw Refused, NoBound or OutOfMemory.
 class Expected {
  public:
-  /// `binding` was accepted. The work is done on the device of `inputs`, which may have any
-  /// strides. They must stay unchanged while this object lives: bounds are worked out only as far
-  /// as a kernel needs them. `precision` outranks the spec's.
+  /// `binding` was accepted. Unless the call is small, the work is done on the device of `inputs`,
+  /// which may have any strides. They must stay unchanged while this object lives: bounds are
+  /// worked out only as far as a kernel needs them. `precision` outranks the spec's.
   Expected(const ref::Reference& reference, const spec::OpSpec& op, const spec::Binding& binding,
            const Tensors& inputs, std::optional<Precision> precision = {});
 

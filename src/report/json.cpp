@@ -89,6 +89,7 @@ void to_json(Json& json, const CaseResult& result) {
   if (result.precision) json["precision"] = to_string(*result.precision);
   if (result.precision_allowed) json["precision_allowed"] = to_string(*result.precision_allowed);
   if (result.error_kind != ErrorKind::none) json["error_kind"] = result.error_kind;
+  put_if_set(json, "reference_on_cpu", result.reference_on_cpu);
   put(json, "predicted", result.predicted);
   put_if_set(json, "predicted_us", result.predicted_us);
   cost::write_cost(json, result.cost, result.assessment);
@@ -123,6 +124,7 @@ void from_json(const Json& json, CaseResult& result) {
   read_precision(json, "precision", result.precision);
   read_precision(json, "precision_allowed", result.precision_allowed);
   take(json, "error_kind", result.error_kind);
+  take(json, "reference_on_cpu", result.reference_on_cpu);
   take(json, "predicted", result.predicted);
   take(json, "predicted_us", result.predicted_us);
   if (json.contains("measured")) {

@@ -63,6 +63,7 @@ struct CaseResult {
   std::optional<Precision> precision;          ///< The tightest level that the kernel met.
   std::optional<Precision> precision_allowed;  ///< The loosest that it was held to.
   ErrorKind error_kind = ErrorKind::none;
+  std::string reference_on_cpu;  ///< Why the GPU could not run the reference.
   std::optional<Prediction> predicted;
   std::optional<double> predicted_us;  ///< From `roofline` with a saved profile.
   cost::Cost cost;

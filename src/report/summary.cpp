@@ -119,6 +119,15 @@ std::string count_subjects(const Report& report) {
               ", ");
 }
 
+void remark_on_references(const Report& report, std::vector<std::string>& remarks) {
+  const auto on_cpu = [](const CaseResult& result) { return !result.reference_on_cpu.empty(); };
+  const auto first = std::ranges::find_if(report.cases, on_cpu);
+  if (first == report.cases.end()) return;
+  remarks.push_back(fmt::format("The reference ran on the CPU for {} of the cases, such as {}: {}",
+                                std::ranges::count_if(report.cases, on_cpu), first->id,
+                                first->reference_on_cpu));
+}
+
 }  // namespace
 
 std::string device_line(const Report& report) {
@@ -136,6 +145,7 @@ std::vector<std::string> remarks(const Report& report) {
   if (std::ranges::any_of(report.cases, &CaseResult::backward)) {
     result.emplace_back("Gradients are checked too, and any cost is the backward pass's alone.");
   }
+  remark_on_references(report, result);
   remark_on_skips(report, result);
   if (report.command == "run") remark_on_missing_readings(report, result);
   if (report.shard) {

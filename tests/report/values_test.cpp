@@ -110,6 +110,13 @@ TEST_CASE("every skip is counted with its code, and every waiver gives its reaso
   CHECK_THAT(report::render(run, format), has("finite inputs only") && has("no empty rows"));
 }
 
+TEST_CASE("a reference that fell to the CPU is remarked on, with the reason") {
+  Report run = run_of({generated_case("Norm", "a"), generated_case("Norm", "b")});
+  run.cases[1].reference_on_cpu = "no CUDA kernel";
+  CHECK_THAT(report::remarks(Json(run).get<Report>()).front(),
+             has("on the CPU for 1 of the cases, such as b: no CUDA kernel"));
+}
+
 TEST_CASE("an interrupted run says so, and how much it did not reach") {
   Report run = run_of({generated_case("Norm", "a")});
   run.interrupted = true;
