@@ -9,7 +9,7 @@ poolcheck_tests(spec SOURCES ${sources} LINK poolcheck_spec NEEDS product)
 target_compile_definitions(spec_tests PRIVATE POOLCHECK_PYTHON="${POOLCHECK_PYTHON}")
 
 # docs/diagnostics.md says how to fuzz. Any other build only compiles the targets.
-foreach(target expression loader)
+foreach(target expression loader case_file)
   if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
     add_executable(fuzz_${target} fuzz/${target}.cpp)
     target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
@@ -18,3 +18,4 @@ foreach(target expression loader)
   endif()
   target_link_libraries(fuzz_${target} PRIVATE poolcheck_spec)
 endforeach()
+target_link_libraries(fuzz_case_file PRIVATE poolcheck_cases)

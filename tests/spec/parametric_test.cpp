@@ -184,7 +184,7 @@ TEST_CASE("the parametric dialect's functions give what it defines") {
 }
 
 TEST_CASE("a window's roofline equals a count of its taps one by one") {
-  const spec::SpecSet specs = spec::load_text("a.yaml", R"(
+  const spec::SpecSet specs = spec::load_text("a.yaml", R"yaml(
 Pool:
   status: spec-only
   signature:
@@ -194,24 +194,26 @@ Pool:
     outputs: {output: {dtype: int8, shape: "[N, C, L_out]"}}
     let: {L_out: "pool.out(L_in, kW, sW, pW, dW, True)"}
   roofline: {func: tileops._perf.formulas.pool_roofline}
-)");
+)yaml");
   std::mt19937 random(7);
-const auto draw = [&](std::uint32_t count) { return static_cast<std::int64_t>(random() % count); };
-for (int trial = 0; trial < 300; ++trial) {
-  const Shape v{1 + draw(30), 1 + draw(6), 1 + draw(5), draw(7), 1 + draw(4)};
-  const spec::Binding binding = spec::bind(
-      specs.ops[0], {.inputs = {{"input", Dtype::int8, {1, 1, v[0]}}},
-                     .params = {{"kW", {v[1]}}, {"sW", {v[2]}}, {"pW", {v[3]}}, {"dW", {v[4]}}}});
-  const std::int64_t outputs = binding.outputs.at(0).shape[2];
-  std::multiset<std::int64_t> taps;
-  for (std::int64_t i = 0; i < outputs * v[1]; ++i) {
-    const std::int64_t position = i / v[1] * v[2] - v[3] + i % v[1] * v[4];
-    if (position >= 0 && position < v[0]) taps.insert(position);
+  const auto draw = [&](std::uint32_t count) {
+    return static_cast<std::int64_t>(random() % count);
+  };
+  for (int trial = 0; trial < 300; ++trial) {
+    const Shape v{1 + draw(30), 1 + draw(6), 1 + draw(5), draw(7), 1 + draw(4)};
+    const spec::Binding binding = spec::bind(
+        specs.ops[0], {.inputs = {{"input", Dtype::int8, {1, 1, v[0]}}},
+                       .params = {{"kW", {v[1]}}, {"sW", {v[2]}}, {"pW", {v[3]}}, {"dW", {v[4]}}}});
+    const std::int64_t outputs = binding.outputs.at(0).shape[2];
+    std::multiset<std::int64_t> taps;
+    for (std::int64_t i = 0; i < outputs * v[1]; ++i) {
+      const std::int64_t position = i / v[1] * v[2] - v[3] + i % v[1] * v[4];
+      if (position >= 0 && position < v[0]) taps.insert(position);
+    }
+    INFO(fmt::format("{}", fmt::join(v, " ")));
+    CHECK(binding.predicted ==
+          Prediction{std::ssize(taps), outputs + std::ssize(std::set(taps.begin(), taps.end()))});
   }
-  INFO(fmt::format("{}", fmt::join(v, " ")));
-  CHECK(binding.predicted ==
-        Prediction{std::ssize(taps), outputs + std::ssize(std::set(taps.begin(), taps.end()))});
-}
 }
 
 TEST_CASE("each generator's values have its shape and meet the requirement that goes with it") {
@@ -238,7 +240,7 @@ TEST_CASE("each generator's values have its shape and meet the requirement that 
        "5 4"}};
   for (const auto& [generator, requirement, layout, expected] : rows) {
     const spec::SpecSet specs =
-        spec::load_text("a.yaml", fmt::format(R"(
+        spec::load_text("a.yaml", fmt::format(R"yaml(
 A:
   status: spec-only
   signature:
@@ -247,7 +249,7 @@ A:
     inputs: {{x: {{dtype: int32, shape: "[*S]", mutated: true, values: "{}", requires: ["{}"]}}}}
   workloads: [{{L: [3, 1, 2], p: {}}}]
   roofline: {{flops: 0}}
-)",
+)yaml",
                                               generator, requirement, layout));
     const spec::Binding binding = spec::bind_workload(specs.ops[0], 0, Dtype::int32);
     INFO(generator << ": " << binding.reason << listed(specs.diagnostics));

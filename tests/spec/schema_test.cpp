@@ -7,6 +7,7 @@
 #include "base/json.hpp"
 #include "spec/codes.hpp"
 #include "spec/expr/functions.hpp"
+#include "spec/parametric/generators.hpp"
 #include "spec/read/keys.hpp"
 #include "support/support.hpp"
 
@@ -19,13 +20,28 @@ TEST_CASE("the JSON Schema has the reader's keys and dtypes") {
   const Json definitions =
       Json::parse(read_file(source_dir() / "schema/spec.schema.json")).at("definitions");
   const std::vector<std::pair<const char*, std::span<const keys::Key>>> tables{
-      {"entry", keys::kEntry},         {"signature", keys::kSignature},
-      {"tensor", keys::kTensor},       {"param", keys::kParam},
-      {"workload", keys::kWorkload},   {"roofline", keys::kRoofline},
-      {"source", keys::kSource},       {"check", keys::kCheck},
-      {"tolerance", keys::kTolerance}, {"deliberate", keys::kDeliberate},
-      {"values", keys::kValues},       {"waiver", keys::kWaiver},
-      {"random", keys::kRandom},       {"build", keys::kBuild}};
+      {"entry", keys::kEntry},
+      {"signature", keys::kSignature},
+      {"tensor", keys::kTensor},
+      {"param", keys::kParam},
+      {"workload", keys::kWorkload},
+      {"roofline", keys::kRoofline},
+      {"source", keys::kSource},
+      {"check", keys::kCheck},
+      {"tolerance", keys::kTolerance},
+      {"deliberate", keys::kDeliberate},
+      {"values", keys::kValues},
+      {"waiver", keys::kWaiver},
+      {"random", keys::kRandom},
+      {"build", keys::kBuild},
+      {"overlay", keys::kOverlay},
+      {"parametric_entry", keys::kParametricEntry},
+      {"parametric_signature", keys::kParametricSignature},
+      {"parametric_input", keys::kParametricInput},
+      {"parametric_output", keys::kParametricOutput},
+      {"type_family", keys::kFamily},
+      {"type_family_case", keys::kFamilyCase},
+      {"parametric_roofline", keys::kParametricRoofline}};
   for (const auto& [name, table] : tables) {
     INFO(name);
     Names known;
@@ -45,7 +61,7 @@ TEST_CASE("the JSON Schema has the reader's keys and dtypes") {
   CHECK(definitions.at("dtype").at("enum").get<Names>() == dtypes);
 }
 
-TEST_CASE("the manual has every diagnostic code and every helper") {
+TEST_CASE("the manual has every diagnostic code, key and helper") {
   const auto check_page = [](const char* page, const auto& rows) {
     const std::string text = read_file(source_dir() / "docs" / page);
     for (const auto& row : rows) {
@@ -55,6 +71,17 @@ TEST_CASE("the manual has every diagnostic code and every helper") {
   };
   check_page("diagnostics.md", spec::all_codes());
   check_page("spec-format.md", spec::expr::general_functions());
+  namespace keys = spec::keys;
+  using Keys = std::span<const keys::Key>;
+  for (const Keys table :
+       std::vector<Keys>{keys::kEntry, keys::kSignature, keys::kTensor, keys::kCheck, keys::kValues,
+                         keys::kWaiver, keys::kOverlay})
+    check_page("spec-format.md", table);
+  for (const Keys table : std::vector<Keys>{keys::kParametricSignature, keys::kParametricInput,
+                                            keys::kParametricOutput})
+    check_page("tileops.md", table);
+  check_page("tileops.md", spec::parametric::generators());
+  check_page("tileops.md", spec::parametric::requirements());
 }
 
 }  // namespace poolcheck::test

@@ -33,8 +33,9 @@ void read_effects(Signature& signature) {
     const char* presence = i < op.inputs.size() ? "optional" : "nullable";
     tensor.optional |=
         read_switch(reader, fields[presence], fmt::format("'{}'", presence), form.present);
-    tensor.mutated = read_switch(reader, fields["mutated"], "'mutated'", form.written);
     tensor.write_only = reader.flag(fields["write_only"], "'write_only'");
+    tensor.mutated =
+        read_switch(reader, fields["mutated"], "'mutated'", form.written) || tensor.write_only;
     if (i >= op.inputs.size() && tensor.optional && !form.present) tensor.optional = false;
     const Text* alias = reader.text(fields["alias"], "'alias'");
     if (!alias || !reader.is_among(*alias, declared_names(op.inputs), "an input")) continue;

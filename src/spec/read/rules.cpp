@@ -283,8 +283,9 @@ void read_rules(Reader& reader, const Fields& signature, const Fields& entry) {
   scope.declare_symbols();
   bool sound = reader.errors() == errors && !program.faulty_rules;
   for (TensorForm& tensor : program.tensors) {
-    if (tensor.present && !scope.resolve(*tensor.present)) {
-      tensor.present.reset();
+    for (std::optional<Expression>* condition : {&tensor.present, &tensor.written}) {
+      if (!*condition || scope.resolve(**condition)) continue;
+      condition->reset();
       sound = false;
     }
     if (!tensor.shape) continue;

@@ -86,6 +86,23 @@ void read_constraints(Reader& reader, const yaml::Node* constraints, const std::
   }
 }
 
+/// `mutated` is true, false or a condition. Gives whether some call writes the input.
+bool read_mutated(Reader& reader, const yaml::Node* node, TensorForm& form) {
+  if (!node) return false;
+  const Literal value = reader.literal(*node).value_or(Literal{false});
+  if (!value.get<bool>()) {
+    form.written = reader.expression(node, "'mutated'");
+    return true;
+  }
+  // TileOPs marks an activation's input as mutated, and means only the calls that ask for it.
+  const auto is_switch = [](const ParamSpec& param) { return param.name == "inplace"; };
+  if (*value.get<bool>() && reader.op.inputs.size() == 1 &&
+      std::ranges::any_of(reader.op.params, is_switch)) {
+    form.written = reader.generated("inplace", reader.at(*node));
+  }
+  return *value.get<bool>();
+}
+
 /// Reads all but the dtype, which may name a later tensor, and gives that one's text.
 const Text* read_tensor(Reader& reader, const yaml::Entry& entry, TensorSpec& tensor,
                         TensorForm& form) {
@@ -93,7 +110,7 @@ const Text* read_tensor(Reader& reader, const yaml::Entry& entry, TensorSpec& te
                                       fmt::format("the tensor '{}'", tensor.name));
   tensor.optional = reader.flag(fields["optional"], "'optional'");
   tensor.write_only = reader.flag(fields["write_only"], "'write_only'");
-  tensor.mutated = reader.flag(fields["mutated"], "'mutated'") || tensor.write_only;
+  tensor.mutated = read_mutated(reader, fields["mutated"], form) || tensor.write_only;
   form.present = reader.expression(fields["present"], "'present'");
   tensor.optional |= form.present.has_value();
   form.channels_last =
@@ -191,6 +208,7 @@ bool read_signature(Reader& reader, const Fields& signature) {
     if (namesake != i) {
       tensor_at(op, i).alias_of = namesake;
       op.inputs[namesake].mutated = true;
+      program.tensors[namesake].written.reset();
     }
     if (namesake != i && !program.tensors[i].shape) {
       program.tensors[i].shape = {.text = fmt::format("same_as({})", entry.key.value),

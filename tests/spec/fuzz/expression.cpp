@@ -21,9 +21,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const auto slot = static_cast<std::size_t>(name.text[0] - 'a');
     return slot < slots.size() ? std::optional<int>(slot) : std::nullopt;
   };
+  const auto syntax = size % 2 == 0 ? expr::Syntax::classic : expr::Syntax::parametric;
   try {
-    expr::Node root = expr::parse({reinterpret_cast<const char*>(data), size});
-    const expr::Unresolved unresolved = expr::resolve(root, lookup);
+    expr::Node root = expr::parse({reinterpret_cast<const char*>(data), size}, syntax);
+    const expr::Unresolved unresolved = expr::resolve(root, lookup, syntax);
     expr::Budget budget;
     if (unresolved.names.empty() && unresolved.misuses.empty()) {
       repr(expr::evaluate(root, slots, budget));

@@ -1,4 +1,5 @@
 // Any bytes give findings, each with a place and a known code. Nothing is thrown.
+// The files in tests/spec/data seed it with both dialects and an overlay.
 
 #include <cstdint>
 #include <cstdlib>
