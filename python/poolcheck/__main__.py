@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from poolcheck.program import Unavailable, environment, find_program
+from poolcheck.program import Unavailable, command_for, environment, find_program
 
 
 def main() -> None:
@@ -15,7 +15,7 @@ def main() -> None:
         sys.exit(3)
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
-    os.execve(program, [program, *sys.argv[1:]], environment())
+    os.execve(program, [command_for(program), *sys.argv[1:]], environment())
 
 
 if __name__ == "__main__":

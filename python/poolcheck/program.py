@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -33,7 +34,17 @@ def find_program() -> str:
     found = shutil.which("poolcheck", path=os.pathsep.join(folders))
     if found is None:
         raise Unavailable("the poolcheck program is not built; run `pip install .` or `make build`")
-    return found
+    return os.path.abspath(found)
+
+
+def command_for(program: str) -> str:
+    """The name by which a shell starts the program. A failure's `rerun` line begins with it."""
+    own = [program]
+    if Path(program).parents[1].name == "native":
+        own.append(os.path.join(sysconfig.get_path("scripts"), "poolcheck"))
+    found = shutil.which("poolcheck")
+    is_own = found is not None and os.path.realpath(found) in map(os.path.realpath, own)
+    return "poolcheck" if is_own else program
 
 
 def environment() -> dict[str, str]:
@@ -44,8 +55,10 @@ def environment() -> dict[str, str]:
 def call(arguments: Sequence[PathLike], *, same_python: bool = False) -> tuple[bool, str]:
     """Whether the command passed, and what it printed. Raises Error if it gave no verdict."""
     python = {"POOLCHECK_PYTHON": sys.executable} if same_python else {}
+    program = find_program()
     done = subprocess.run(
-        [find_program(), *arguments],
+        [command_for(program), *arguments],
+        executable=program,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",

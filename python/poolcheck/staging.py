@@ -1,5 +1,6 @@
 """Writes a kernel, a reference and example inputs as files that the program can load."""
 
+import keyword
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from poolcheck.drafting.function import as_examples, name_arguments
+from poolcheck.drafting.function import EXAMPLE_NAMES, REFERENCE_NAMES, as_examples, name_arguments
 from poolcheck.pickling import save
 from poolcheck.program import PathLike, UsageError
 from poolcheck.solutions import parameters_of, positional, required_names
@@ -25,6 +26,7 @@ globals().update(load(Path(__file__).with_suffix(".pickle")))
 def {symbol}({parameters}):
     return _function({arguments})
 '''
+UNTELLING_NAMES = (*REFERENCE_NAMES, *EXAMPLE_NAMES, "kernel", "apply", "forward", "wrapper")
 
 
 class Staged(NamedTuple):
@@ -53,6 +55,15 @@ def write(
     return f"{path}:{symbol}"
 
 
+def op_symbol(*functions: Any) -> str:
+    """The drafted op is named after its reference's symbol, so that gets the first telling name."""
+    for function in functions:
+        name = re.sub(r"\W", "", getattr(function, "__name__", ""), flags=re.ASCII).strip("_")
+        if name.isidentifier() and not keyword.iskeyword(name) and name not in UNTELLING_NAMES:
+            return name
+    return "checked"
+
+
 def stage(
     folder: Path,
     kernel: Callable[..., Any] | PathLike,
@@ -74,11 +85,9 @@ def stage(
         name if name == at else f"{name}={name}" for name, at in zip(names, places, strict=True)
     ]
 
-    # The op takes its name from this symbol.
-    symbol = re.sub(r"\W", "", getattr(reference, "__name__", "")).strip("_")
     reference_file = write(
         folder / "checked_reference.py",
-        "reference" if symbol in ("", "lambda", "load") else symbol,
+        op_symbol(kernel, reference),
         names,
         arguments,
         _function=reference,
