@@ -33,7 +33,9 @@ std::string describe_mismatches(const OutputResult& output) {
   std::vector<std::string> parts{
       fmt::format("{} wrong in {}, {}", counted(output.wrong_elements, "element"),
                   output.tensor.name, type_and_shape(output.tensor)),
-      describe_errors(output)};
+      // The figures leave out NaN and infinities, and would read as no error if only those are
+      // wrong.
+      output.max_ulps.value_or(1) > 0.5 ? describe_errors(output) : ""};
   for (const Mismatch& example : output.examples) {
     parts.push_back(
         join({fmt::format("at [{}]: expected {}, got {}", fmt::join(example.index, ", "),

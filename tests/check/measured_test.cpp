@@ -113,7 +113,7 @@ TEST_CASE("a written input counts as read and as written", "[gpu]") {
   CHECK(row.at("bytes_verdict") == "match");
 }
 
-TEST_CASE("--backward counts the backward pass alone", "[gpu]") {
+TEST_CASE("a run with --backward counts the backward pass alone", "[gpu]") {
   require_gpu();
   const Json row = cases_of_run({test_kernel("gradients.yaml"), "--op", "softmax", "--cases",
                                  "declared", "--backward"},

@@ -115,7 +115,7 @@ TEST_CASE("sums in any order are held to the bound in every call, once the spec 
   CHECK_THAT(first_reason(ops["undeclared"]), ContainsSubstring("add `deterministic: false`"));
 }
 
-TEST_CASE("--backward holds a kernel's gradients against autograd through the reference") {
+TEST_CASE("the flag --backward holds a kernel's gradients against autograd through the reference") {
   const Words forward_ops{"--op", "right*", "--op", "[ofn]*", "--op", "softmax"};
   auto ops = run_test_spec("gradients.yaml", kDeclared + forward_ops + Words{"--backward"}, 1);
   check_outcomes(ops, {{"right", "pass"},

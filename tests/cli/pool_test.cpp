@@ -126,7 +126,7 @@ TEST_CASE("phase times are in a report only on request") {
   CHECK(phases.at("load") > 0);
 }
 
-TEST_CASE("--changed runs only the ops whose evidence is missing or stale") {
+TEST_CASE("the flag --changed runs only the ops whose evidence is missing or stale") {
   const Staged staged = stage("");
   const TempDir folder;
   const auto run = [&](const std::string& check_of_b) {

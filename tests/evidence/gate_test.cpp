@@ -144,9 +144,9 @@ TEST_CASE("each flaw in the evidence has its own finding, stale or not") {
     message = "not as any run recorded it";
   }
   SECTION("bytes") {
-    library.record({.alter = on(kRow, [](auto& r) { measure(r, 10, 5); })});
+    library.record({.alter = on(kRow, [](auto& r) { measure(r, 10, 9); })});
     code = "evidence-bytes";
-    message = "wrote 9990 (over)";
+    message = "wrote 17982 (over)";
   }
   SECTION("FLOPs") {
     library.record({.alter = on(kRow, [](auto& r) { measure(r, 10, 1, 3); })});
@@ -173,7 +173,7 @@ TEST_CASE("each flaw in the evidence has its own finding, stale or not") {
 
 TEST_CASE("a reason in the spec excuses the cost, with no new run") {
   const Proven library;
-  library.record({.alter = on(kRow, [](auto& r) { measure(r, 10, 5, 3); })});
+  library.record({.alter = on(kRow, [](auto& r) { measure(r, 10, 9, 3); })});
   library.edit_spec("flop_band:", "flops_reason: It compares thrice., flop_band:");
   CHECK(library.verdict() == "Max: evidence-bytes; exit 1");
   library.edit_spec("flop_band:", "bytes_reason: It writes indices., flop_band:");

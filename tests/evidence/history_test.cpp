@@ -119,7 +119,7 @@ TEST_CASE("measuring less clears no finding") {
   const Proven library;
   std::string verdict;
   SECTION("of bytes") {
-    library.record({.alter = on(kRow, [](auto& r) { measure(r, 10, 5); })});
+    library.record({.alter = on(kRow, [](auto& r) { measure(r, 10, 9); })});
     verdict = "Max: evidence-bytes; exit 1";
   }
   SECTION("of values that only the timed calls got wrong") {

@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-TEST_CASE("--output leaves alone whatever is no report") {
+TEST_CASE("the flag --output leaves alone whatever is no report") {
   const Proven library;
   library.write("README.md", "## poolcheck in our CI\n\npassed: 3 reviews\n");
   library.write("notes.txt", "FAILED: ask the vendor\n");
@@ -46,7 +46,7 @@ TEST_CASE("every command that saves a report spares a spec") {
   CHECK(read_file(library.path("specs/ops.yaml")) == before);
 }
 
-TEST_CASE("--output replaces an earlier report of any format, and fills an empty file") {
+TEST_CASE("the flag --output replaces an earlier report of any format, and fills an empty file") {
   const Proven library;
   const std::string name = GENERATE("r.json", "r.html", "r.md", "r.xml", "r.csv", "r.svg", "r.txt");
   library.write(name, "");

@@ -101,7 +101,7 @@ TEST_CASE("control characters and broken UTF-8 break no format") {
     }
   }
   CHECK(python("import csv; print({len(row) for row in csv.reader(f)})",
-               report::render(run, Format::csv)) == "{24}\n");
+               report::render(run, Format::csv)) == "{27}\n");
 }
 
 TEST_CASE("the table sums up passing generated cases, and failures come last") {
@@ -115,16 +115,16 @@ TEST_CASE("the table sums up passing generated cases, and failures come last") {
   run.cases[3].rerun = "poolcheck run --op Max --case nans";
   CHECK(report::render(run, Format::text) == R"(Test GPU (cuda), driver 1.0
 
-  case    dtype    time  torch  floor   % of        FLOPs        bytes  bytes  result
-                     µs     µs     µs  floor  meas./pred.  meas./pred.
+  case    dtype    time  torch  floor  GB/s   % of        FLOPs        bytes  bytes  result
+                     µs     µs     µs        floor  meas./pred.  meas./pred.
 Max
-  square  float16  12.5   25.0   11.2    90%  1.65M/1.65M  6.58M/6.58M  match  pass¹
-  row     float16  2.00   4.00   1.80    90%  3.57M/3.57M  42.8M/14.3M  over   pass²
+  square  float16  12.5   25.0   11.2   527    90%  1.65M/1.65M  6.58M/6.58M  match  pass¹
+  row     float16  2.00   4.00   1.80  7135    90%  3.57M/3.57M  42.8M/14.3M  over   pass²
   2 generated cases passed, 1 FAILED
   ¹ too small to fill this GPU
   ² writes 5.0x the predicted bytes
 Min
-  large   float16  1250   2500   1125    90%  2.32M/2.32M  9.26M/9.26M  match  pass¹
+  large   float16  1250   2500   1125  7.41    90%  2.32M/2.32M  9.26M/9.26M  match  pass¹
   ¹ too small to fill this GPU
 
 2.00× LibTorch's speed (geometric mean of 3 cases)
@@ -163,8 +163,8 @@ TEST_CASE("a narrow terminal gets whole rows, and is told what they lack") {
   const Report run = run_of({timed_case("Max", 0, "hidden-state-prefill", 12.5)});
   const std::string text = report::render(run, Format::text, {.columns = 80});
   for (const std::string& line : report::lines(text)) CHECK(report::width(line) <= 80);
-  CHECK_THAT(text, has("  hidden-state-prefill  float16  12.5   25.0    90%  ") &&
-                       has("  match  pass") && has("A wider terminal also shows: floor, FLOPs\n"));
+  CHECK_THAT(text, has("  hidden-state-prefill  float16  12.5   865    90%  ") &&
+                       has("  match  pass") && has("HTML page also shows: floor, FLOPs, torch\n"));
 }
 
 TEST_CASE("colour is for a terminal that has not declined it") {

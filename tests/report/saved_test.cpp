@@ -118,7 +118,7 @@ TEST_CASE("compare fails on a new failure, a lost case or a slowdown, and on not
   SECTION("slower") {
     measure(after.cases[1], 106);
     ends(1, "large float16 (100 to 106 µs) [slower]");
-    after.cases[1].cost.time->spread_us = 6;
+    after.cases[1].cost.time->spread_us = 15;
     ends(0, "0 slower");
   }
   SECTION("failing") {

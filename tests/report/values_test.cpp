@@ -59,6 +59,12 @@ TEST_CASE("a failure tells its kind, its level, its largest error and where the 
           has("at [1, 7]: expected 1.5, got 1.75, bound 0.001") && has("where: the last column"));
 }
 
+TEST_CASE("a failure by NaN alone does not show the finite elements' error as its own") {
+  CaseResult result = wrong_case("a", ErrorKind::non_finite);
+  result.outputs[0].max_ulps = 0;
+  CHECK_THAT(report::explanation(result), !has("largest error"));
+}
+
 TEST_CASE("only integers are said to have to be exact") {
   CaseResult result = wrong_case("a", ErrorKind::non_finite);
   result.outputs[0].examples = {
@@ -140,7 +146,7 @@ TEST_CASE("phase times are added up for each op and for the run") {
   CHECK_THAT(report::render(run, Format::text), !has("phase"));
   for (CaseResult& result : run.cases) result.phase_seconds = {{"draw", 0.25}, {"judge", 1}};
   CHECK_THAT(report::render(run, Format::text),
-             has("other cases   2.000  0.500") && has("all workers   3.000  0.750"));
+             has("other cases    2.000  0.500") && has("all workers    3.000  0.750"));
 }
 
 TEST_CASE("a sweep's plot has a line for each kernel, and marks a failure") {

@@ -10,6 +10,7 @@
 #include "report/phase_table.hpp"
 #include "report/printers.hpp"
 #include "report/summary.hpp"
+#include "report/sweep_plot.hpp"
 #include "report/table.hpp"
 #include "report/table/cost_summary.hpp"
 #include "report/table/launch_table.hpp"
@@ -104,6 +105,11 @@ std::string roofline(const Report& report) {
                      compute_bound_plot(report).svg, element("figcaption", caption));
 }
 
+std::string sweep(const Report& report) {
+  const std::string plot = sweep_plot(report);
+  return plot.empty() ? "" : "<figure>\n" + plot + "</figure>\n";
+}
+
 std::string against_formulas(const Report& report) {
   const std::string plots = bytes_plot(report).svg + flops_plot(report).svg;
   if (plots.empty()) return "";
@@ -151,7 +157,8 @@ std::string render_html(const Report& report) {
   const Table table = table_of(report, Medium::page);
   const std::string body =
       header(report) + section("Failures", failures(report)) +
-      section("Findings", findings(report)) + section("Roofline", roofline(report)) +
+      section("Findings", findings(report)) + section("Sweep", sweep(report)) +
+      section("Roofline", roofline(report)) +
       section("Predicted against measured", against_formulas(report)) +
       section(report.command == "gate" ? "Ops" : "Cases", main_table_html(report, table)) +
       section("Launches", folded_groups_html(launch_table(report, Medium::page))) +
@@ -162,7 +169,8 @@ std::string render_html(const Report& report) {
 }
 
 std::string render_svg(const Report& report) {
-  std::string svg = roofline_plot(report).svg;
+  std::string svg = sweep_plot(report);
+  if (svg.empty()) svg = roofline_plot(report).svg;
   if (svg.empty()) {
     throw UsageError(
         "the SVG is a roofline, and no case here has both a time and FLOPs: it takes a run on a "
