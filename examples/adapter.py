@@ -1,4 +1,4 @@
-"""One adapter for a whole library in TileOPs' style: params go to a constructor, inputs to the call.
+"""One adapter for a library in TileOPs' style: params go to a constructor, inputs to the call.
 
 poolcheck run --op 'M??imumFwdOp' --op MaxPool2dFwdOp --kernel examples/adapter.py
 """

@@ -4,7 +4,6 @@
 x-attention: &attention
   reference: references.py:attention
   family: attention
-  precision: mixed
 x-attention-backward: &attention-backward
   <<: *attention
   reference: references.py:attention_backward
@@ -101,13 +100,22 @@ extend:
         running_var: {mutated: training}
   BatchNormBwdOp:
     ref_api: none
+    signature:
+      shape_rules: ["x.numel() > 0"]   # An empty batch has no statistics.
     check:
       reference: references.py:batch_norm_backward
       family: norm
-      values: {rstd: positive}
+      values: {rstd: {range: [0, 1000]}}   # It is 1 / sqrt(variance + eps), with an eps of at least 1e-6.
 
-  # These rows pass running statistics, which the rules allow only with this param.
   InstanceNormFwdOp:
+    ref_api: none
+    signature:
+      shape_rules: ["use_input_stats or running_mean is not None"]
+    check:
+      reference: references.py:instance_norm
+      family: norm
+      values: {running_var: positive}
+    # These rows pass running statistics, which the rules allow only with this param.
     rows:
       image: &from-running-statistics {use_input_stats: false}
       wider-channel: *from-running-statistics

@@ -1,4 +1,4 @@
-# References for the norms of TileOPs' parametric manifest that name no `ref_api`.
+# References for the norms of TileOPs' parametric manifest that PyTorch does not have as they are.
 # docs/tileops.md says how to run it.
 
 extend:
@@ -11,7 +11,15 @@ extend:
   FusedAddRMSNormFwdOp:
     check: {reference: references.py:add_rms_norm, family: norm}
   BatchNormBwdOp:
+    signature:
+      shape_rules: ["B * C * prod(L) > 0"]   # An empty batch has no statistics.
     check:
       reference: references.py:batch_norm_backward
       family: norm
-      values: {rstd: positive}
+      values: {rstd: {range: [0, 1000]}}   # It is 1 / sqrt(variance + eps), with an eps of at least 1e-6.
+  InstanceNormFwdOp:
+    ref_api: none
+    check:
+      reference: references.py:instance_norm
+      family: norm
+      values: {running_var: positive}

@@ -20,16 +20,48 @@ def attention(q: Tensor, k: Tensor, v: Tensor, is_causal: bool) -> Tensor:
 def attention_backward(
     q: Tensor, k: Tensor, v: Tensor, o: Tensor, do: Tensor, lse: Tensor, is_causal: bool
 ) -> tuple[Tensor, ...]:
-    """`o` and `lse` only save a kernel work: they follow from the other inputs."""
-    with torch.enable_grad():
-        q, k, v = (each.detach().requires_grad_() for each in (q, k, v))
-        return tuple(torch.autograd.grad(attention(q, k, v, is_causal), (q, k, v), do))
+    """TileOPs keeps `lse` as a logarithm to base 2."""
+    q, k, v, o, do = (each.transpose(1, 2) for each in (q, k, v, o, do))
+    takes_flash = q.is_cuda and q.itemsize == 2 and q.numel() > 0 and q.shape[3] in (64, 128)
+    backward = flash_backward if takes_flash else plain_backward
+    gradients = backward(do, q, k, v, o, lse * math.log(2), is_causal)
+    return tuple(each.transpose(1, 2).to(q.dtype) for each in gradients)
+
+
+def flash_backward(
+    do: Tensor, q: Tensor, k: Tensor, v: Tensor, o: Tensor, lse: Tensor, is_causal: bool
+) -> tuple[Tensor, ...]:
+    backward = torch.ops.aten._scaled_dot_product_flash_attention_backward
+    length, seed = q.shape[2], torch.empty(2, dtype=torch.uint64)
+    return tuple(
+        backward(do, q, k, v, o, lse, None, None, length, length, 0.0, is_causal, seed, seed)
+    )
+
+
+def plain_backward(
+    do: Tensor, q: Tensor, k: Tensor, v: Tensor, o: Tensor, lse: Tensor, is_causal: bool
+) -> tuple[Tensor, ...]:
+    length, scale = q.shape[2], q.shape[3] ** -0.5
+    # The query heads that share a key head get an axis of their own.
+    do, q, k, v, o, lse = (
+        each.float().unflatten(1, (k.shape[1], each.shape[1] // k.shape[1]))
+        for each in (do, q, k, v, o, lse[..., None])
+    )
+    scores = q @ k.mT * scale
+    if is_causal:
+        seen = torch.ones(length, length, dtype=torch.bool).tril()
+        # A product with the mask lets a kernel either keep or drop a hidden NaN.
+        weights = (scores.masked_fill(~seen, -math.inf) - lse).exp() * seen
+    else:
+        weights = (scores - lse).exp()
+    ds = weights * (do @ v.mT - (do * o).sum(-1, keepdim=True))
+    return (ds @ k * scale).flatten(1, 2), (ds.mT @ q * scale).sum(2), (weights.mT @ do).sum(2)
 
 
 def with_saved_tensors(
     q: Tensor, k: Tensor, v: Tensor, o: Tensor, do: Tensor, lse: Tensor, is_causal: bool
 ) -> tuple[Tensor, ...]:
-    """Fills `o` and `lse` as the forward pass would. TileOPs keeps `lse` as a logarithm to base 2."""
+    """Fills `o` and `lse` as the forward pass would."""
     device = "cuda" if q.numel() > 2**20 and torch.cuda.is_available() else "cpu"
     queries, keys, values = (each.to(device).float().transpose(1, 2) for each in (q, k, v))
     length, heads, width = q.shape[1:]
@@ -76,6 +108,26 @@ def batch_norm_backward(
 ) -> tuple[Tensor, ...]:
     backward = torch.ops.aten.native_batch_norm_backward
     return tuple(backward(grad_out, x, weight, None, None, mean, rstd, True, 0.0, [True] * 3))
+
+
+def instance_norm(
+    x: Tensor,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    use_input_stats: bool,
+    momentum: float,
+    eps: float,
+) -> Tensor:
+    """PyTorch wants float32 weights beside the statistics, and rewrites those that it reads."""
+    if running_mean is not None and running_var is not None:
+        weight, bias = (each if each is None else each.float() for each in (weight, bias))
+        if not use_input_stats:
+            running_mean, running_var = running_mean.clone(), running_var.clone()
+    return F.instance_norm(
+        x, running_mean, running_var, weight, bias, use_input_stats, momentum, eps
+    )
 
 
 def adaptive_layer_norm(x: Tensor, scale: Tensor, shift: Tensor, eps: float) -> Tensor:

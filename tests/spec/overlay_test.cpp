@@ -3,6 +3,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "base/files.hpp"
 #include "spec/bind.hpp"
 #include "spec/load.hpp"
 #include "spec/samples.hpp"
@@ -75,6 +76,33 @@ TEST_CASE("an overlay in another folder completes an entry, and is part of its f
   REQUIRE(found.size() == 1);
   CHECK(found[0].location == Location{kernel.parent_path() / "overlay.yaml", 10, 22, 1});
   CHECK(found[0].source_line == "      shape_rules: [\"w.ndim == 1\"]");
+}
+
+TEST_CASE("an overlay's workloads follow the entry's, and its other values replace the entry's") {
+  const std::string text = read_file(sample_path("overlay.yaml"));
+  REQUIRE(listed(findings(text)).empty());
+  const spec::OpSpec op = spec::load_text("a.yaml", text).ops.at(0);
+  CHECK(op.ref_api == "torch.outer");
+  CHECK(op.status == spec::Status::implemented);
+  CHECK(spec::bind_workload(op, 1, Dtype::float32).domains.at(0)->high == 2.5);
+  CHECK(spec::bind_workload(op, 2, Dtype::float32).outputs.at(0).shape == Shape{7, 9});
+}
+
+TEST_CASE("an overlay completes a parametric entry too") {
+  const std::string text = read_file(sample_path("parametric.yaml")) + R"yaml(
+extend:
+  LinearFwdOp:
+    rows: {plain: {N: 16}}
+    signature: {shape_rules: ["N < 20"]}
+    check: {values: {x: {range: [0, depth]}}}
+)yaml";
+  REQUIRE(listed(findings(text)).empty());
+  const spec::Binding plain =
+      spec::bind_workload(spec::load_text("a.yaml", text).ops.at(0), 0, Dtype::float16);
+  CHECK(plain.outputs.at(0).shape == Shape{2, 3, 16});
+  CHECK(plain.domains.at(0)->high == 16);
+  CHECK_THAT(listed(findings(edited(text, "N < 20", "N < 10"))),
+             ContainsSubstring("`N < 10` is false"));
 }
 
 TEST_CASE("a part of an overlay that applies to nothing is reported") {

@@ -1,11 +1,12 @@
-// `validate --reference` and `init --ref-api`, through the real program. Each run starts LibTorch,
-// so a test puts all its specs in one folder.
+// Commands that need LibTorch, through the real program. Each run starts it, so a test puts all
+// its specs in one folder.
 
 #include <fmt/format.h>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <csignal>
+#include <set>
 
 #include "author/spec_check/crashes.hpp"
 #include "base/files.hpp"
@@ -104,7 +105,7 @@ TEST_CASE("mistakes in the specs of other families are found") {
     const char *op, *from, *to, *finding;
   };
   const std::vector<Mistake> mistakes{
-      {"Conv2dFwdOp", " and C_out % groups == 0", "", "divisible by"},
+      {"Conv2dFwdOp", " and C_out % groups == 0", "", "refuses it: Given groups="},
       {"Conv2dFwdOp", " and padding >= 0", "", "padding=-1"},
       {"Conv2dFwdOp", ", shape: \"[C_out]\"", "", "expected bias"},
       {"Conv2dFwdOp", "dilation * (kW - 1)", "dilation * (kH - 1)", "gives 'output' the shape"},
@@ -167,6 +168,27 @@ TEST_CASE("the adaptive pool's history: a wrong formula and a missing rule, then
                  ContainsSubstring("output_size=[6]"));
   CHECK_THAT(findings_in("pool_2_exact_bins.yaml"),
              !ContainsSubstring("formula-mismatch") && !ContainsSubstring("output_size=[6]"));
+}
+
+TEST_CASE("the adapter gives a library's constructor the params, and its call the inputs") {
+  const Json report =
+      report_of({"run", source_dir() / "specs", "--op", "MaxPool2dFwdOp", "--kernel",
+                 source_dir() / "examples/adapter.py", "--case", "overhang-*", "--device", "cpu"},
+                0);
+  REQUIRE_FALSE(report.at("cases").empty());
+  for (const Json& one : report.at("cases")) CHECK(one.at("status") == "pass");
+}
+
+TEST_CASE("PyTorch's kernels pass the parametric manifest's norms, with our overlay") {
+  const Json report = report_of({"run", tileops_dir() / "parametric/manifest/norm.yaml",
+                                 source_dir() / "overlays/tileops/parametric.yaml", "--kernel",
+                                 "torch", "--case", "values-*-normal", "--device", "cpu"},
+                                0);
+  std::set<std::string> passed;
+  for (const Json& one : report.at("cases")) {
+    if (one.at("status") == "pass") passed.insert(one.at("op").get<std::string>());
+  }
+  CHECK(passed.size() == 10);
 }
 
 TEST_CASE("a drafted spec is sound, and is never written over another file") {

@@ -15,6 +15,7 @@
 #include "spec/bind.hpp"
 #include "spec/load.hpp"
 #include "spec/samples.hpp"
+#include "spec/validate.hpp"
 #include "support/support.hpp"
 
 namespace poolcheck::test {
@@ -141,8 +142,8 @@ TEST_CASE("roofline gives the table's tensors, FLOPs and bytes for the parametri
   for (const Json& one : report.at("cases")) {
     REQUIRE(one.at("predicted").is_object());
     Names tensors;
-    for (const char* group : {"inputs", "outputs"}) {
-      for (const Json& tensor : one.at(group)) {
+    for (const Json* group : {&one.at("call").at("inputs"), &one.at("outputs")}) {
+      for (const Json& tensor : *group) {
         if (!tensor.value("present", true)) continue;
         tensors.insert(fmt::format("{}:{}{}", tensor.at("name").get<std::string>(),
                                    tensor.at("dtype").get<std::string>(),
@@ -154,7 +155,7 @@ TEST_CASE("roofline gives the table's tensors, FLOPs and bytes for the parametri
                             one.at("predicted").at("bytes").dump(), fmt::join(tensors, " ")));
   }
   const std::vector<Row> rows = expected("expected.tsv", "parametric");
-  REQUIRE(rows.size() > 20);
+  REQUIRE(rows.size() == 32);
   for (const Row& row : rows) {
     std::istringstream words(row.at("inputs") + " " + row.at("outputs"));
     const Names tensors(std::istream_iterator<std::string>(words), {});
@@ -176,6 +177,29 @@ TEST_CASE(
       const spec::Binding binding = spec::bind_workload(op, row, op.workloads[row].dtypes[0]);
       INFO(name << " " << row << ": " << binding.reason);
       CHECK(binding.outcome == spec::Outcome::accepted);
+    }
+  }
+}
+
+TEST_CASE("with our overlay, each workload of each op that names a ref_api is a whole call") {
+  const spec::SpecSet plain = spec::load({manifest()});
+  const spec::SpecSet specs = spec::load(
+      {manifest(), source_dir() / "overlays/tileops/classic.yaml"}, {.bind_shape_symbols = true});
+  Names named;
+  for (const spec::OpSpec& op : plain.ops) {
+    if (op.ref_api != "none") named.insert(op.name);
+  }
+  CHECK(named.size() == 116);
+  for (const Diagnostic& found : spec::validate(specs)) {
+    INFO(found.op << ": " << found.message);
+    CHECK((found.severity != Severity::error || !named.contains(found.op)));
+  }
+  for (const std::string& name : named) {
+    const spec::OpSpec& op = *specs.find(name);
+    for (std::size_t row = 0; row < op.workloads.size(); ++row) {
+      INFO(name << " " << row);
+      CHECK(spec::bind_workload(op, row, op.workloads[row].dtypes[0]).outcome ==
+            spec::Outcome::accepted);
     }
   }
 }
