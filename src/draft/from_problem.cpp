@@ -383,6 +383,7 @@ std::string draft_spec(const Problem& problem, const Source& source, const std::
       fmt::format("Drafted by `poolcheck init --from`, and held against its reference on "
                   "{} {}.",
                   calls, calls == 1 ? "call" : "calls")};
+  entry.notes.insert(entry.notes.end(), problem.notes.begin(), problem.notes.end());
   return to_yaml(entry);
 }
 

@@ -47,6 +47,7 @@ void from_json(const Json& json, Problem& problem) {
   }
   json.at("source").get_to(problem.source);
   json.at("inputs_symbol").get_to(problem.inputs_symbol);
+  json.at("notes").get_to(problem.notes);
 }
 
 void from_json(const Json& json, Trace& trace) {

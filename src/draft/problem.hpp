@@ -41,8 +41,9 @@ struct Problem {
   std::vector<std::string> kernel_rules;
   std::map<std::string, std::string> check;
   std::map<std::string, std::string> values;
-  std::string source;         ///< The reference's text, if it has no Python file of its own.
-  std::string inputs_symbol;  ///< The function of `source` that prepares inputs, if any.
+  std::string source;              ///< The reference's text, if it has no Python file of its own.
+  std::string inputs_symbol;       ///< The function of `source` that prepares inputs, if any.
+  std::vector<std::string> notes;  ///< For the head of the draft.
 };
 
 /// What the reference did with one call.

@@ -82,7 +82,18 @@ Problem read_problem(const Source& source, double most_elements) {
   };
   while (tensors.front() > most_elements && std::ranges::any_of(halvings(sizes), shrinks)) {
   }
-  return source.read(sizes);
+  Problem reduced = source.read(sizes);
+  for (const auto& [name, value] : sizes) {
+    if (const std::int64_t original = given.sizes.at(name); value != original) {
+      reduced.notes.push_back(fmt::format("Reduced: {} from {} to {}.", name, original, value));
+    }
+  }
+  if (tensors.front() > most_elements) {
+    reduced.notes.push_back(fmt::format(
+        "A tensor still has {} elements, as no size that the file names can be halved further.",
+        tensors.front()));
+  }
+  return reduced;
 }
 
 }  // namespace poolcheck::draft

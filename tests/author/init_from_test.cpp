@@ -26,7 +26,8 @@ TEST_CASE("a KernelBench problem becomes a spec that tells a right ModelNew from
   const std::string spec = folder.path() / "spec.yaml";
   succeeds({"init", "--from", data("problem.py"), "--output", spec});
   CHECK_THAT(read_file(spec), ContainsSubstring("[batch, 2 * ((length + 1) // 2), 5]") &&
-                                  ContainsSubstring("self_up_weight"));
+                                  ContainsSubstring("self_up_weight") &&
+                                  !ContainsSubstring("`get_inputs`"));
 
   const Json predicted = Json::parse(succeeds({"roofline", spec, "--format", "json"}));
   CHECK(predicted.at("cases").at(0).at("predicted").at("flops").dump() ==
@@ -38,6 +39,19 @@ TEST_CASE("a KernelBench problem becomes a spec that tells a right ModelNew from
                      "declared", "--no-shrink"});
   CHECK(wrong.status == 1);
   CHECK_THAT(wrong.out, ContainsSubstring("wrong-values"));
+}
+
+TEST_CASE("a draft says so if its problem prepares values that a solution may rely on") {
+  const TempDir folder;
+  const std::string file = folder.write("upper.py", R"(
+import torch
+class Model(torch.nn.Module):
+    def forward(self, x): return x @ x
+def get_inputs(): return [torch.rand(8, 8).triu()]
+)");
+  const std::string spec = folder.path() / "spec.yaml";
+  succeeds({"init", "--from", file, "--output", spec});
+  CHECK_THAT(read_file(spec), ContainsSubstring("though `get_inputs` uses triu."));
 }
 
 TEST_CASE("a definition becomes a spec, and its solution takes the outputs last") {

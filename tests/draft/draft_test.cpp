@@ -122,6 +122,25 @@ TEST_CASE("a reference that fails on its own example is an error") {
                     ContainsSubstring("the reference fails on the example (x0 float32 [4, 5]"));
 }
 
+TEST_CASE("a reduced draft names each size that it changed, and a limit that it missed") {
+  const auto read = [](const draft::NamedSizes& changed) {
+    const std::int64_t rows = changed.empty() ? 64 : changed.at("rows");
+    draft::Problem problem{.name = "f", .symbol = "f", .sizes = {{"rows", rows}}};
+    problem.inputs.resize(1);
+    problem.examples.push_back({call_of({{rows, 10}})});
+    return problem;
+  };
+  const draft::Source source{
+      read, [](const draft::TraceRequest& request) {
+        return draft::Trace{.outputs = {{.shape = request.call.inputs[0].shape}}};
+      }};
+  const auto reduced = [&](double most) {
+    return draft::draft_spec(draft::read_problem(source, most), source, "f.py");
+  };
+  CHECK_THAT(reduced(200), ContainsSubstring("# Reduced: rows from 64 to 16.\n\n"));
+  CHECK_THAT(reduced(5), ContainsSubstring("# A tensor still has 20 elements"));
+}
+
 TEST_CASE("a convolution's formula may count its padding or leave it out") {
   const auto sizes = [](std::int64_t size) { return Literal{Literal::List{{size}}}; };
   const ops::Primitive call{

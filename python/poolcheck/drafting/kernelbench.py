@@ -12,9 +12,12 @@ import torch
 
 from poolcheck.drafting.function import name_arguments
 from poolcheck.drafting.problem import Problem, call_of
+from poolcheck.drafting.tracer import Recorder
 from poolcheck.solutions import CONSTRUCTOR_PREFIX, construct, weight_name, weights_of
 
 META = torch.device("meta")
+# The ATen calls of a `get_inputs` that only draws values, or scales them.
+PLAIN_DRAWS = {"rand", "randn", "randint", "empty", "uniform", "normal", "_to_copy", "mul"}
 
 
 @dataclass
@@ -114,6 +117,19 @@ def weight_inputs(model_class: Any, arguments: list[Any]) -> tuple[Any, dict[str
     return model, {weight_name(path): tensor for path, tensor in weights.items()}
 
 
+def notes_on_values(module: ModuleType) -> list[str]:
+    """A solution may rely on what `get_inputs` makes of its values, as on a triangular matrix."""
+    with Recorder([]) as recorder:
+        without_data(module.get_inputs)
+    steps = sorted({step["op"] for step in recorder.steps} - PLAIN_DRAWS)
+    if not steps:
+        return []
+    return [
+        f"Guess: the kernel takes any values, though `get_inputs` uses {', '.join(steps)}.",
+        "If it relies on that, prepare the inputs with `check.inputs`.",
+    ]
+
+
 def read(path: Path, module: ModuleType, sizes: Mapping[str, int]) -> Problem:
     base = instantiate(path, sizes)
     model, weights = weight_inputs(module.Model, base.constructor)
@@ -130,4 +146,5 @@ def read(path: Path, module: ModuleType, sizes: Mapping[str, int]) -> Problem:
         examples=[{"call": call, "symbols": symbols}],
         sizes=base.sizes,
         fixed_params=list(constructor),
+        notes=notes_on_values(module),
     )

@@ -29,6 +29,7 @@ class Problem:
     check: Json = field(default_factory=dict)
     source: str = ""
     inputs_symbol: str = ""
+    notes: list[str] = field(default_factory=list)
 
     def as_json(self) -> Json:
         return {key: value for key, value in vars(self).items() if key != "reference"}
