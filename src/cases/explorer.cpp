@@ -9,6 +9,7 @@
 
 #include "base/number_format.hpp"
 #include "cases/layout.hpp"
+#include "cases/solver/branches.hpp"
 #include "cases/suite.hpp"
 
 namespace poolcheck::cases {
@@ -91,7 +92,7 @@ Explorer::Explorer(const Space& space) : space_(space), solver_(space.op) {
     if (workloads_.size() == kMaxWorkloads || !structures.insert(structure_of(call)).second)
       continue;
     const Variant whole = variant_of(spec::bind(op(), example.call.call()), call);
-    workloads_.push_back(made_small(whole).value_or(whole));
+    workloads_.push_back(with_proper_multiples(made_small(whole).value_or(whole), call));
   }
   for (const Size& size : base().sizes) {
     const auto is_strided = [](const spec::ParamSpec& param) {
@@ -121,6 +122,23 @@ std::optional<Variant> Explorer::made_small(const Variant& variant) const {
   const std::optional<SizedCall> small = sized(variant, wishes);
   if (!small) return std::nullopt;
   return variant_of(spec::bind(op(), small->call), variant.layout);
+}
+
+/// Odd sizes have few divisors, so a small call is apt to have one group, or groups of one. Where
+/// the workload has neither, that would hide most faults of grouping from every fill.
+Variant Explorer::with_proper_multiples(Variant small, const Call& declared) const {
+  for (const Divisibility& rule : divisibilities(Trace(op(), spec::bind(op(), small.call)))) {
+    const auto is_proper = [&](const Call& call) {
+      const double divisor = number(value_at(call, rule.divisor)).value_or(1);
+      return divisor > 1 && number(value_at(call, rule.multiple)).value_or(1) > divisor;
+    };
+    if (!is_proper(declared) || is_proper(small.call)) continue;
+    const bool is_long = number(value_at(small.call, rule.multiple)).value_or(1) >= kLongSize;
+    std::optional<Variant> proper =
+        varied(small, {{rule.divisor, integer(3)}, {rule.multiple, integer(is_long ? 21 : 6)}});
+    if (proper && is_proper(proper->call)) small = std::move(*proper);
+  }
+  return small;
 }
 
 Call Explorer::even(const Variant& variant) const {
@@ -221,11 +239,16 @@ std::optional<Variant> Explorer::varied(const Variant& from, std::vector<Edit> e
     return is_kept(edit) && !is_shape && tie_with(variant.ties, edit.place.with_item(0)) == nullptr;
   });
   if (cost_of(*solved).over(kUsualCost) <= 1) return variant;
-  // The first edit may have set a size.
-  const Size* kept = variant.size_at(edits.front().place);
-  const Size* first = kept != nullptr || variant.sizes.empty() ? kept : &variant.sizes.front();
-  if (first == nullptr) return variant;
-  const std::optional<SizedCall> small = sized(variant, {{first, value_of(*first, variant.call)}});
+  if (variant.sizes.empty()) return variant;
+  Wishes kept;
+  for (const Edit& edit : edits) {
+    const Size* size = variant.size_at(edit.place);
+    if (size != nullptr && std::ranges::count(kept, size, &Wishes::value_type::first) == 0)
+      kept.emplace_back(size, value_of(*size, variant.call));
+  }
+  if (kept.empty())
+    kept.emplace_back(&variant.sizes.front(), value_of(variant.sizes.front(), variant.call));
+  const std::optional<SizedCall> small = sized(variant, kept, kMaxCost, kept.size());
   if (!small) return std::nullopt;
   variant.call = small->call;
   return variant;
@@ -263,15 +286,16 @@ std::optional<spec::Binding> Explorer::solve(const Variant& variant, const Wishe
 }
 
 std::optional<SizedCall> Explorer::sized(const Variant& variant, const Wishes& given,
-                                         const Cost& limit) const {
+                                         const Cost& limit, std::size_t kept) const {
   Wishes wishes = given;
   for (const Size& size : variant.sizes) {
     if (std::ranges::count(given, &size, &Wishes::value_type::first) == 0) {
       wishes.emplace_back(&size, value_of(size, variant.call));
     }
   }
+  const auto others = wishes.begin() + std::min(kept, wishes.size());
   // A count outranks a length, which loses less by being rounded to a multiple of it.
-  std::ranges::stable_sort(wishes.begin() + !wishes.empty(), wishes.end(), {},
+  std::ranges::stable_sort(others, wishes.end(), {},
                            [](const Wishes::value_type& wish) { return wish.first->declared; });
   // The setting may round the first wish, as `groups` rounds the channels, but not undo it.
   bool leads = false;
@@ -293,8 +317,7 @@ std::optional<SizedCall> Explorer::sized(const Variant& variant, const Wishes& g
         const bool can_shrink = !stuck.contains(wish.first) && wish.second > floor;
         return std::tuple(can_shrink, wish.first->declared < kLongSize, wish.second);
       };
-      const auto next =
-          std::ranges::max_element(wishes.begin() + !wishes.empty(), wishes.end(), {}, readiness);
+      const auto next = std::ranges::max_element(others, wishes.end(), {}, readiness);
       if (next == wishes.end() || !std::get<0>(readiness(*next))) break;
       const std::int64_t before = next->second;
       // One size does not take all of the cut while others could share it.

@@ -80,16 +80,18 @@ class Explorer {
 
   /// Any accepted call as a variant, in the layouts of `layout`.
   [[nodiscard]] Variant variant_of(const spec::Binding& binding, const Call& layout) const;
-  /// Nothing unless the first edit can be kept. The others are kept where the rules allow.
+  /// Nothing unless the first edit can be kept. The others are kept where the rules allow. To bring
+  /// the cost down, only sizes that no edit has set are made smaller.
   [[nodiscard]] std::optional<Variant> varied(const Variant& from, std::vector<Edit> edits) const;
   /// The variant with sizes near the wishes, whatever it costs. It is contiguous. The setting
   /// outranks the wishes, or all but the first.
   [[nodiscard]] std::optional<spec::Binding> solve(const Variant& variant, const Wishes& wishes,
                                                    bool first_wish_leads = false) const;
-  /// The variant with sizes near the wishes. The first wish is kept, and the other sizes are made
-  /// smaller to bring the cost down to the usual. Nothing if it stays over `limit`.
+  /// The variant with sizes near the wishes. The first `kept` wishes stay, and the other sizes are
+  /// made smaller to bring the cost down to the usual. Nothing if it stays over `limit`.
   [[nodiscard]] std::optional<SizedCall> sized(const Variant& variant, const Wishes& wishes,
-                                               const Cost& limit = kMaxCost) const;
+                                               const Cost& limit = kMaxCost,
+                                               std::size_t kept = 1) const;
   /// With sizes of whole vectors and tiles, which fast paths ask for.
   [[nodiscard]] Call even(const Variant& variant) const;
   /// The most that the rules allow for a size of the base, or some value past any recipe's.
@@ -98,6 +100,7 @@ class Explorer {
 
  private:
   [[nodiscard]] std::optional<Variant> made_small(const Variant& variant) const;
+  [[nodiscard]] Variant with_proper_multiples(Variant small, const Call& declared) const;
   [[nodiscard]] std::int64_t largest_declared(const Call& call, const Tie& tie) const;
   void tie_unread_axes(const Trace& trace, const Call& call, std::vector<Tie>& ties) const;
 

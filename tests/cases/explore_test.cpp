@@ -147,6 +147,26 @@ TEST_CASE("attention's lengths, heads, window and mask vary against each other")
   }));
 }
 
+TEST_CASE("a ratio of heads is kept when the call is made smaller") {
+  for (const std::int64_t ratio : {3, 7, 8, 16, 20}) {
+    INFO(ratio);
+    CHECK(any_case("SelfAttention",
+                   [&](const Bound& at) { return at["G"] > 1 && at["H"] == ratio * at["G"]; }));
+  }
+  CHECK(any_case("SelfAttention", [](const Bound& at) { return at["S"] == 263; }));
+  CHECK_FALSE(any_case("SelfAttention", [](const Bound& at) { return at["G"] == 6400; }));
+}
+
+TEST_CASE("fills run on several groups of several channels, as the workloads have") {
+  int fills = 0;
+  for (const Bound& at : cases_of("GroupNorm")) {
+    if (at.item.label != "values") continue;
+    ++fills;
+    CHECK((at["groups"] > 1 && at["C"] > at["groups"]));
+  }
+  CHECK(fills > 10);
+}
+
 TEST_CASE("a convolution's filters, groups, strides and bias vary") {
   std::set<std::int64_t> taps;
   for (const Bound& at : cases_of("Conv")) taps.insert(at["R"]);

@@ -18,9 +18,9 @@ constexpr int kMaxTries = 4;
 constexpr std::size_t kMaxBranchCases = 16;
 
 /// Divisors and quotients, as of key heads and the query heads of each. Ratios of 3 and 7 fill no
-/// tile, and a quotient of 1 is a depthwise convolution.
+/// tile, 20 fills one and a part, and a quotient of 1 is a depthwise convolution.
 constexpr auto kMultiples = std::to_array<std::pair<std::int64_t, std::int64_t>>(
-    {{2, 7}, {8, 1}, {3, 2}, {2, 8}, {4, 3}, {2, 16}});
+    {{2, 7}, {8, 1}, {3, 2}, {2, 8}, {4, 3}, {2, 16}, {2, 20}});
 constexpr std::size_t kMaxDivisibilities = 2;
 
 class BranchSearch {

@@ -12,6 +12,7 @@
 #include "base/params.hpp"
 #include "cases/recipes/general.hpp"
 #include "cases/rng.hpp"
+#include "cases/solver/branches.hpp"
 
 namespace poolcheck::cases {
 namespace {
@@ -118,9 +119,15 @@ std::vector<Variant> add_singles(const Explorer& explorer, Suite& suite,
 void add_params_at_sizes(const Explorer& explorer, Suite& suite,
                          const std::vector<Factor>& factors) {
   const Variant& base = explorer.base();
+  const std::vector<Divisibility> rules =
+      divisibilities(Trace(explorer.op(), spec::bind(explorer.op(), base.call)));
   std::vector<std::size_t> params;
   for (const Factor& factor : factors) {
-    if (factor.place.owner != Place::Owner::param) continue;
+    // add_multiples has the cases for a divisor.
+    if (factor.place.owner != Place::Owner::param ||
+        std::ranges::count(rules, factor.place, &Divisibility::divisor) > 0) {
+      continue;
+    }
     const spec::ParamSpec& param = explorer.op().params[factor.place.index];
     if (param.type.admits(integer(2)) && !param.type.admits({0.5}) &&
         role_of(param.name) == Role::other && hinted_values(param.name).empty()) {

@@ -112,8 +112,11 @@ void add_rows(const Explorer& explorer, Suite& suite) {
     }
   }
   const std::vector<Size>& sizes = explorer.base().sizes;
-  const auto summed = std::ranges::find_if(
-      sizes, [](const Size& size) { return !size.reaches_output && size.has_floats; });
+  const auto summed = std::ranges::find_if(sizes, [&](const Size& size) {
+    // No output has attention's key heads either, but nothing is summed over them.
+    const bool counts_heads = has_three_operands(explorer.base().call) && size.declared < kLongSize;
+    return !size.reaches_output && size.has_floats && !counts_heads;
+  });
   const Size* along = summed != sizes.end() ? &*summed : row;
   const std::optional<Call> call = along ? with_size(explorer, *along, kLongSum) : std::nullopt;
   std::vector<Dtype> seen;

@@ -102,8 +102,10 @@ class TileSizes {
         std::clamp(kTotalCost.elements - spent_.elements, 2 * kUsualCost.elements,
                    kMaxCost.elements),
         std::clamp(kTotalCost.flops - spent_.flops, 2 * kUsualCost.flops, kMaxCost.flops)};
-    const std::optional<SizedCall> found =
+    std::optional<SizedCall> found =
         explorer_.sized(variant, wishes_for(variant, size, length), limit);
+    // A rule may hold the other sizes at their wishes, as it holds heads to a multiple of groups.
+    if (!found) found = explorer_.sized(variant, {{&size, length}}, limit);
     if (!found) return false;
     const std::int64_t value = value_of(size, found->call);
     // The rules may round several lengths to one value.

@@ -51,6 +51,30 @@ Attention:
     - {label: short, q_shape: [2, 512, 32, 128], kv_shape: [2, 512, 8, 128], dtypes: [float16]}
     - {label: long, q_shape: [1, 2048, 32, 128], kv_shape: [1, 2048, 8, 128], dtypes: [bfloat16]}
 
+SelfAttention:
+  <<: *op
+  signature:
+    inputs:
+      q: {<<: *half, shape: "[B, H, S, D]", constraints: {D: "32 | 64"}}
+      k: {dtype: "same_as(q)", shape: "[B, G, S, D]"}
+      v: {dtype: "same_as(q)", shape: "[B, G, S, D]"}
+    outputs: {o: {dtype: "same_as(q)", shape: "[B, H, S, D]"}}
+    shape_rules: ["H % G == 0"]
+  workloads:
+    - {label: four-to-one, q_shape: [1, 8, 64, 64], kv_shape: [1, 2, 64, 64], dtypes: [float16]}
+    - {label: one-to-one, q_shape: [2, 4, 32, 32], kv_shape: [2, 4, 32, 32], dtypes: [bfloat16]}
+
+GroupNorm:
+  <<: *op
+  signature:
+    inputs: {x: {<<: *half, shape: "[N, C, L]"}}
+    outputs: {y: {dtype: "same_as(x)", shape: "[N, C, L]"}}
+    params: {groups: {type: int}}
+    shape_rules: ["groups >= 1 and C % groups == 0"]
+  workloads:
+    - {label: image, x_shape: [2, 64, 256], groups: 8, dtypes: [float16]}
+    - {label: narrow, x_shape: [4, 32, 64], groups: 8, dtypes: [float16]}
+
 Conv:
   <<: *op
   signature:
