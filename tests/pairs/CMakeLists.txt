@@ -1,0 +1,1 @@
+poolcheck_tests(pairs NEEDS poolcheck poolcheck-worker)
