@@ -49,6 +49,9 @@ void merge(yaml::Node& node, std::string_view node_key, const Entry& addition) {
     }
   }
   yaml::Node* old = editable(node, key);
+  // A key that is left empty adds nothing. It must not wipe out the entry's rules.
+  if (old && old->kind > YamlKind::scalar && value.kind == YamlKind::null && key != "default")
+    return;
   if (!old && node_key == "vars") {
     // The entry's own vars may need the new one. Those of the overlay keep their order.
     const auto is_added = [&](const Entry& var) { return var.key.file == addition.key.file; };

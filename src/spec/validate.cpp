@@ -217,7 +217,11 @@ class OpChecker {
              fix_for(first));
       return;
     }
+    // One row of a file may stand for several workloads.
+    std::set<std::tuple<std::string, int, int>> places;
     for (const BoundRow* trial : trials) {
+      const Location& row = op_.workloads[trial->row].location;
+      if (!places.emplace(row.file, row.line, row.column).second) continue;
       Diagnostic& finding =
           report(first.code, place_in_row(*trial),
                  fmt::format("in workload '{}', {}", label(*trial), trial->binding.reason),

@@ -252,7 +252,9 @@ class Builder final : public YAML::EventHandler {
     // The outermost open mapping has read the op's name and awaits its entry.
     const std::vector<NodePtr>& top = open_.front().node->items;
     std::string op = top.empty() ? key.value : top.back()->text.value;
-    if (op.starts_with("x-") || op.starts_with('.') || op == "ops") op.clear();
+    if (op.starts_with("x-") || op.starts_with('.') || op == "ops" || op == "extend" ||
+        op == "adts")
+      op.clear();
     diagnostics_.push_back(
         source_.diagnostic("duplicate-key", source_.locate(key), op,
                            fmt::format("'{}' is given twice; the first is on line {}", key.value,
@@ -291,11 +293,13 @@ std::optional<std::size_t> unclosed_quote(std::string_view text, std::size_t stu
   return odd_lines % 2 == 1 ? suspect : std::nullopt;
 }
 
-/// Whether `colon` ends a key, outside any comment or string, on `offset`'s line or the one before.
+/// Whether `colon` ends a key, outside any comment or string, on `offset`'s line or the last one
+/// before it that is not blank.
 bool follows_a_key_near(std::string_view text, std::size_t colon, std::size_t offset) {
   const std::size_t line = text.substr(0, colon).rfind('\n') + 1;
+  const std::size_t next = text.find_first_not_of(" \n", text.find('\n', colon));
   return text.substr(line, colon - line).find_first_of("#\"'") == std::string_view::npos &&
-         std::ranges::count(text.substr(line, offset - line), '\n') <= 1;
+         offset <= text.find('\n', next);
 }
 
 Refusal explain(const YAML::Exception& error, const Builder& builder, std::string_view text) {

@@ -75,7 +75,7 @@ TEST_CASE("however a spec is saved or spelt, it gives the same result and finger
            pool("{type: int, default: 1}", "{<<: *int, default: 1}"),
        edited(pool("dtypes: [float16, f", "dtypes: [&half float16, f"), "[float16]", "[*half]"),
        pool("status: implemented", "status: spec-only"),
-       pool("  roofline:", "  check: {kernel: mine.cu, bytes_reason: a halo}\n  roofline:")});
+       pool("  roofline:", "  check: {kernel: torch, bytes_reason: a halo}\n  roofline:")});
   for (const std::string& bytes : variants) {
     INFO(bytes);
     const spec::SpecSet specs = spec::load_text("pool.yaml", bytes);

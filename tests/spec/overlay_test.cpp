@@ -105,6 +105,16 @@ extend:
              ContainsSubstring("`N < 10` is false"));
 }
 
+TEST_CASE("an empty key in an overlay removes nothing, and a repeated one fails the whole file") {
+  const std::string empty = edited(edited(kOverlay, " [\"u.ndim == 1\"]", ""), "outer.py", "torch");
+  CHECK(listed(findings(kManifest + empty)).empty());
+  // With an op's name on it, `--op` could hide the finding.
+  const std::vector<Diagnostic> twice = findings(kManifest + kOverlay + "    check: {}\n");
+  REQUIRE(twice.size() == 1);
+  CHECK(twice[0].code == "duplicate-key");
+  CHECK(twice[0].op.empty());
+}
+
 TEST_CASE("a part of an overlay that applies to nothing is reported") {
   const auto with = [](const char* from, const char* to) {
     return listed(findings(kManifest + edited(kOverlay, from, to)));

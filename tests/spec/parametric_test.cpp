@@ -133,6 +133,11 @@ TEST_CASE("a mistake in a parametric entry gives one located error, and costs th
       {"\"prod(B)\"", "\"rows + 1\"", "depends on itself"},
       {"rows: \"prod(B)\"", "N: \"prod(B)\"", "'N' is declared twice"},
       {"{dtype: W,", "{dtype: V,", "'V' is not a dtype, a DType index or a param"},
+      {"N % 4 == 0", "N == 4 or 12", "misparsed-rule: 12 is a condition of its own"},
+      {"N % 4 == 0", "N == 12 if transposed else K", "misparsed-rule: this parses as"},
+      {"N % 4 == 0", "T != 'fp16'", "there is no dtype 'fp16' | did you mean 'float16'?"},
+      {"N % 4 == 0", "N > 4", "in workload 'biased', the rule `N > 4` is false"},
+      {"\"2 * K\"", "\"K ^ 2\"", "'^' is exclusive or, not a power"},
       {"K: 8, N: 12", "K: 8",
        "37:5 error missing-param: in workload 'plain', the index 'N' has no value"},
       {"N: 12", "N: 10", "37:26 error rule-violated"},
@@ -153,6 +158,15 @@ TEST_CASE("a mistake in a parametric entry gives one located error, and costs th
     CHECK(found.size() == 1);
     CHECK_THAT(listed(found), ContainsSubstring(expected));
     CHECK(std::ranges::count(found, "", &Diagnostic::op) == 0);
+  }
+}
+
+TEST_CASE("a parametric rule may choose between conditions of any kind") {
+  for (const char* other : {"present(bias) or K > 0", "valid_axes(0, 1)", "wide"}) {
+    const std::string text = edited(sample(), "    let:\n", "    let:\n      wide: \"N > 2\"\n");
+    CHECK(listed(findings(edited(text, "N % 4 == 0",
+                                 fmt::format("N == 4 if transposed else {}", other))))
+              .empty());
   }
 }
 

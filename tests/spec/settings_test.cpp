@@ -95,6 +95,7 @@ TEST_CASE("a mistake under `check` is a located error") {
       {"index: V", "offsets: V", "goes only with 'index'"},
       {"[-1, 1 / D]", "[1]", "'range' must be two bounds"},
       {"non-finite", "nonfinite", "did you mean 'non-finite'?"},
+      {"{when:", "{fills: [], when:", "'fills' is empty"},
       {", reason: One block.", "", "has no 'reason'"},
       {"when: \"N > 5\", ", "", "does not say what it waives"},
       {"family: indexing", "gradient_of: Gathr", "there is no other op 'Gathr'"},

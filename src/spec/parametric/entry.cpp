@@ -106,7 +106,7 @@ void read_shapes_and_rules(Signature& signature, const Fields& fields) {
   read_lets(reader, fields["let"]);
   for (const yaml::NodePtr& item : reader.items(fields["shape_rules"], "'shape_rules'")) {
     std::optional<Expression> rule = reader.expression(item.get(), "a rule");
-    if (rule && resolve_value(reader, *rule)) reader.program.rules.push_back(std::move(*rule));
+    if (rule && resolve_condition(reader, *rule)) reader.program.rules.push_back(std::move(*rule));
   }
   for (std::size_t i = 0; i < inputs; ++i) read_contents(signature, i);
   for (std::size_t i = inputs; i < signature.tensors.size(); ++i) read_shape(signature, i);

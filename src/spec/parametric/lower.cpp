@@ -59,6 +59,8 @@ class Lowering {
     } else if (node.kind == Kind::unary && node.text == "*") {
       errors.emplace_back("'*' can only splice a sequence into a tensor's shape", node.span,
                           "join tuples with '+'");
+    } else if (node.kind == Kind::binary && node.text == "^") {
+      errors.emplace_back("'^' is exclusive or, not a power", node.span, "write '**'");
     } else if (node.kind == Kind::logical_and || node.kind == Kind::logical_or) {
       // An operand that settles the result by itself spares the others' indices a value.
       std::ranges::stable_partition(node.children,

@@ -88,6 +88,15 @@ void read_waiver(Reader& reader, const yaml::Node& node) {
                 .when = when ? when->text.value : "",
                 .reason = reader.string(fields["reason"], "'reason'"),
                 .location = reader.at(node)};
+  // Read as absent, an empty condition would waive more than was meant.
+  for (const std::string_view key : {"cases", "fills", "when"}) {
+    const yaml::Entry* given = fields.entry(key);
+    if (!given || !given->value->text.value.empty() || !given->value->items.empty() ||
+        reader.errors() > errors)
+      continue;
+    reader.report("invalid-value", reader.at(given->key), fmt::format("'{}' is empty", key),
+                  "say what it waives, or remove the key");
+  }
   if ((when && !resolve_condition(reader, *when)) || reader.errors() > errors) return;
   if (waiver.cases.empty() && waiver.fills.empty() && !when) {
     return reader.report("missing-key", waiver.location, "the waiver does not say what it waives",

@@ -23,27 +23,35 @@ bool is_value(const Node& node) {
   if (node.kind == Kind::constant) return node.constant.type() != expr::Type::boolean;
   if (node.kind == Kind::unary) return node.text != "not";
   if (node.kind == Kind::binary) return node.text != "&" && node.text != "|" && node.text != "^";
-  return node.kind == Kind::display || node.kind == Kind::comprehension ||
-         node.kind == Kind::slice || node.kind == Kind::attribute;
+  // Any other attribute is a record's field, which may be a flag.
+  if (node.kind == Kind::attribute)
+    return node.text == "shape" || node.text == "ndim" || node.text == "dtype" ||
+           node.text.ends_with("()");
+  return node.kind == Kind::display || node.kind == Kind::comprehension || node.kind == Kind::slice;
 }
 
-bool is_condition(const OpSpec& op, const Node& node) {
-  constexpr auto kPredicates =
-      std::to_array<std::string_view>({"isinstance", "all", "any", "bool", "is_broadcastable_to",
-                                       "dim_range_validity", "dim_uniqueness"});
+bool is_condition(const Reader& reader, const Node& node) {
+  const OpSpec& op = reader.op;
+  constexpr auto kPredicates = std::to_array<std::string_view>(
+      {"isinstance", "all", "any", "bool", "is_broadcastable_to", "dim_range_validity",
+       "dim_uniqueness", "present", "valid_axes", "unique_axes", "representable"});
   if (node.kind == Kind::conditional)
-    return is_condition(op, node.children[0]) && is_condition(op, node.children[2]);
+    return is_condition(reader, node.children[0]) && is_condition(reader, node.children[2]);
   if (node.kind == Kind::call) return std::ranges::count(kPredicates, node.text) > 0;
   if (node.kind != Kind::name) return !is_value(node) && node.kind != Kind::index;
+  const Program& program = reader.program;
+  const bool is_let = op.dialect == Dialect::parametric &&
+                      program.slot(node.text, program.end_of_indices, program.end_of_symbols);
+  if (is_let) return true;
   const auto param = std::ranges::find(op.params, node.text, &ParamSpec::name);
   return param != op.params.end() && param->type.admits({true});
 }
 
 /// `a == b if c else d`
-Found conditional_swallows(const OpSpec& op, const Expression& rule, const Node& node) {
+Found conditional_swallows(const Reader& reader, const Expression& rule, const Node& node) {
   if (node.kind != Kind::conditional) return std::nullopt;
   const Node& first = node.children[0];
-  if (first.kind != Kind::compare || first.parenthesised || is_condition(op, node.children[2]))
+  if (first.kind != Kind::compare || first.parenthesised || is_condition(reader, node.children[2]))
     return std::nullopt;
   const expr::Span right{first.children.back().span.begin, node.children[2].span.end};
   return Misreading{
@@ -141,15 +149,15 @@ std::vector<const Node*> inner_conditions(const Node& node) {
   return inner;
 }
 
-Found misreading(const OpSpec& op, const Expression& rule, const Node& node) {
-  if (Found found = conditional_swallows(op, rule, node)) return found;
+Found misreading(const Reader& reader, const Expression& rule, const Node& node) {
+  if (Found found = conditional_swallows(reader, rule, node)) return found;
   for (const auto find :
        {constant_alternative, bitwise_between_comparisons, shape_against_other_type,
         one_item_without_comma, same_on_both_sides, not_a_condition}) {
     if (Found found = find(rule, node)) return found;
   }
   for (const Node* inner : inner_conditions(node)) {
-    if (Found found = misreading(op, rule, *inner)) return found;
+    if (Found found = misreading(reader, rule, *inner)) return found;
   }
   return std::nullopt;
 }
@@ -157,7 +165,7 @@ Found misreading(const OpSpec& op, const Expression& rule, const Node& node) {
 }  // namespace
 
 bool is_misparsed(Reader& reader, const Expression& rule) {
-  Found found = misreading(reader.op, rule, rule.root);
+  Found found = misreading(reader, rule, rule.root);
   if (!found && is_value(rule.root)) {
     found = {rule.root.span, "this rule is a value, not a condition",
              "compare it with something, as in 'N % 2 == 0'"};

@@ -65,8 +65,11 @@ Misuse param_as_tensor(const Reader& reader, const Expression&, const Node& node
 }
 
 /// `x.dtype != 'fp16'`
-Misuse unknown_dtype(const Reader&, const Expression&, const Node& node) {
-  const auto is_dtype = [](const Node& side) {
+Misuse unknown_dtype(const Reader& reader, const Expression&, const Node& node) {
+  const auto is_dtype = [&](const Node& side) {
+    const auto& indices = reader.program.dtype_indices;
+    if (side.kind == Kind::name)
+      return std::ranges::count(indices, side.slot, &std::pair<int, std::size_t>::first) > 0;
     return side.kind == Kind::attribute && side.text == "dtype";
   };
   if (node.kind != Kind::compare || std::ranges::none_of(node.children, is_dtype))

@@ -316,8 +316,7 @@ void read_rules(Reader& reader, const Fields& signature, const Fields& entry) {
 bool resolve_value(Reader& reader, Expression& value) { return Scope(reader).resolve(value); }
 
 bool resolve_condition(Reader& reader, Expression& condition) {
-  const bool misparsed = reader.op.dialect == Dialect::classic && is_misparsed(reader, condition);
-  return !misparsed && resolve_value(reader, condition);
+  return !is_misparsed(reader, condition) && resolve_value(reader, condition);
 }
 
 }  // namespace poolcheck::spec
