@@ -72,7 +72,8 @@ std::optional<std::vector<int>> place_inputs(const c10::FunctionSchema& schema,
   for (const std::string& name : names) {
     auto place = schema.argumentIndexWithName(name);
     if (!place && name == "input") place = schema.argumentIndexWithName("self");
-    if (place && !is_tensor(arguments[*place])) return std::nullopt;
+    if (place && !is_tensor(arguments[*place]) && !is_tensor_list(arguments[*place]))
+      return std::nullopt;
     places.push_back(place.value_or(-1));
   }
   // An optional argument is matched by name only: a guess could turn a residual into a weight.
@@ -99,7 +100,7 @@ std::optional<int> place_param(const c10::FunctionSchema& schema, std::string_vi
   return std::nullopt;
 }
 
-/// Python handles these before it reaches the dispatcher, and they change no value.
+/// Python handles these before it reaches the dispatcher.
 bool is_python_only(std::string_view name) { return name == "inplace" || name == "return_indices"; }
 
 std::optional<c10::IValue> convert_item(const Literal& value, TypeKind kind) {

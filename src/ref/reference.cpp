@@ -72,9 +72,14 @@ Function resolve(const spec::OpSpec& op, std::string name) {
   for (const Param& one : defaults) param_names.push_back(one.name);
   if (input_names.empty() || !takes(name, input_names, param_names, op.outputs.size()))
     does_not_take(op);
-  return [name, input_names, defaults](const Tensors& inputs, Params params) {
+  const bool may_write = op.inputs.front().mutated;
+  return [name, input_names, defaults, may_write](const Tensors& inputs, Params params) {
+    const bool in_place = may_write && is_true(param(params, "inplace"));
     params.insert(params.end(), defaults.begin(), defaults.end());
-    return dispatch(name, input_names, inputs, as_python_passes(name, inputs, std::move(params)));
+    Tensors results =
+        dispatch(name, input_names, inputs, as_python_passes(name, inputs, std::move(params)));
+    if (in_place) inputs.front().copy_(results.front());
+    return results;
   };
 }
 

@@ -119,6 +119,17 @@ TEST_CASE("an op that returns a list, a number or nothing can be a reference") {
   CHECK(input.equal(wave({4, 3})));
 }
 
+TEST_CASE("a reference that is given inplace=True writes its input") {
+  const OneCall relu("torch.nn.functional.relu",
+                     R"({inputs: {input: {dtype: float32, shape: "[M, N]", mutated: inplace}},
+                         outputs: {output: {dtype: float32, shape: "[M, N]"}},
+                         params: {inplace: {type: bool, default: true}}})",
+                     {wave({4, 3})});
+  const at::Tensor answer = wave({4, 3}).relu();
+  CHECK(relu.judge({answer, answer}).passed());
+  CHECK_FALSE(relu.judge({answer, wave({4, 3})}).passed());
+}
+
 TEST_CASE("an absent output does not shift the later ones") {
   const at::Tensor input = wave({4, 3});
   const OneCall call("none", R"({inputs: {input: &m {dtype: float32, shape: "[M, N]"}},
