@@ -81,7 +81,9 @@ class IndexRows {
     const std::int64_t place = drawn_++;
     if (run_.fill == Fill::ties) return rng_.pick(few_);
     if (run_.fill == Fill::ones) return few_.back();
-    if (run_.fill == Fill::large) return std::max(bounds_.min, bounds_.max - rng_.between(0, 3));
+    // The very last comes first: it is all that `masked` leaves of a first row.
+    if (run_.fill == Fill::large)
+      return std::max(bounds_.min, bounds_.max - (place == 0 ? 0 : rng_.between(0, 3)));
     // Both ends, however few are drawn of however many.
     if (place == 1) return bounds_.max;
     return place == 2 ? bounds_.min : any();

@@ -40,6 +40,12 @@ std::vector<Recipe> recipes(const NamedCall& call) {
       {"steep-scores", {{0, -1, 2500}, {0, 0, 7}}, {}, "steep"},
       // The label lies in the last, ragged block of a long row.
       {"last-classes", {{0, -1, 33'000}, {0, 0, 3}}, {}, "normal", {{*target, "large"}}},
+      // Whole blocks of classes are -inf, and no label is among them, so that a mean stays finite.
+      {"masked-classes",
+       {{0, -1, 2500}, {0, 0, 2}},
+       {},
+       "normal",
+       {{0, "masked"}, {*target, "large"}}},
   };
 }
 

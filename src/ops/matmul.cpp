@@ -33,6 +33,8 @@ std::vector<Recipe> recipes(const NamedCall& call) {
       {"split-k", sizes(3, 4160, 24), {}, "exact"},
       {"split-k-evenly", sizes(8, 4096, 16), {}, "exact"},
       {"exact-tiles", sizes(136, 264, 72), {}, "exact"},
+      // Kernels take rows of tiles in groups of 8. With tiles of 128, the last group is short.
+      {"tile-groups", sizes(1096, 16, 264), {}, "exact"},
   };
   // With a beta of 0 the addend is not read, whatever it holds.
   if (adds) all.push_back({"beta-0", {}, {{"beta", {std::int64_t{0}}}}, "normal", {{0, "nans"}}});

@@ -98,6 +98,7 @@ TEST_CASE("each size has several counts of each tile, with a remainder and witho
     CHECK(any_case("Gemm", [&](const Bound& at) { return at[size] > 65535; }));
   }
   CHECK(any_case("Gemm", [](const Bound& at) { return at["M"] > 256 && at["N"] > 256; }));
+  CHECK(any_case("Gemm", [](const Bound& at) { return at["M"] > 8 * 128 && at["N"] > 256; }));
 }
 
 TEST_CASE("an input keeps the layout that the workloads give it") {
@@ -165,6 +166,13 @@ TEST_CASE("fills run on several groups of several channels, as the workloads hav
     CHECK((at["groups"] > 1 && at["C"] > at["groups"]));
   }
   CHECK(fills > 10);
+}
+
+TEST_CASE("ties and lone NaNs lie in rows of several blocks") {
+  for (const Fill fill : {Fill::ties, Fill::sparse}) {
+    CHECK(any_case("GroupNorm",
+                   [&](const Bound& at) { return at.item.fill == fill && at["L"] > 4096; }));
+  }
 }
 
 TEST_CASE("a convolution's filters, groups, strides and bias vary") {

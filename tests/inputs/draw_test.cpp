@@ -3,6 +3,7 @@
 #include <ATen/TensorOperators.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <set>
 
@@ -96,6 +97,19 @@ TEST_CASE("a loss's targets include the ignored one") {
               ", params: {ignore_index: {type: int, default: -100}}");
   CHECK(distinct(op.draw(Fill::normal)[1]) == std::set<std::int64_t>{-100, 0, 1, 2});
   CHECK(distinct(op.draw(Fill::lowest)[1]) == std::set<std::int64_t>{-100});
+}
+
+TEST_CASE("a loss has a case with masked classes, and with no label among them") {
+  const Op op("torch.nn.functional.cross_entropy",
+              R"(input: {dtype: float32, shape: "[T, V]"}, target: {dtype: int64, shape: "[T]"})",
+              "input_shape: [32, 512], target_shape: [32]");
+  const spec::OpSpec& loss = op.specs.ops.front();
+  const std::vector<cases::Case> all = cases::generated(loss, cases::Depth::quick, 0);
+  const auto masked = std::ranges::find(all, "masked-classes", &cases::Case::label);
+  REQUIRE(masked != all.end());
+  const Tensors drawn = draw_inputs(loss, *masked, at::kCPU);
+  CHECK(every(drawn[0][0].slice(0, 0, 2048).isinf()));
+  CHECK(every(drawn[0].gather(1, drawn[1].unsqueeze(1)).isfinite()));
 }
 
 TEST_CASE("a scatter never writes one place twice") {

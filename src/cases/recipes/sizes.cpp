@@ -107,7 +107,8 @@ void add_rows(const Explorer& explorer, Suite& suite) {
   const bool has_rows = row != nullptr && !explorer.contracts();
   if (const std::optional<Call> call =
           has_rows ? with_size(explorer, *row, kLongRow) : std::nullopt) {
-    for (const Fill fill : {Fill::offset, Fill::masked, Fill::negative}) {
+    // Equal maxima and a lone NaN must also be found across blocks.
+    for (const Fill fill : {Fill::offset, Fill::masked, Fill::negative, Fill::ties, Fill::sparse}) {
       suite.add(filled_alone("long-row", *call, explorer.main_input(), fill));
     }
   }
