@@ -1,4 +1,4 @@
-// The families of ops. Each has a file of its own, and only those files test an op's name.
+// The families of ops. Each has a file of its own, which turns an op's name into its description.
 #pragma once
 
 #include <algorithm>
@@ -49,11 +49,11 @@ struct Family {
 };
 
 extern const Family kAttention, kConvolution, kElementwise, kIndexing, kLoss, kMatmul, kNorm,
-    kPooling, kReduction, kResize, kSelection, kSoftmax;
+    kPooling, kReduction, kResize, kScan, kSelection, kSoftmax;
 
-inline constexpr std::array kFamilies{&kAttention, &kConvolution, &kElementwise, &kIndexing,
-                                      &kLoss,      &kMatmul,      &kNorm,        &kPooling,
-                                      &kReduction, &kResize,      &kSelection,   &kSoftmax};
+inline constexpr std::array kFamilies{
+    &kAttention, &kConvolution, &kElementwise, &kIndexing, &kLoss,      &kMatmul, &kNorm,
+    &kPooling,   &kReduction,   &kResize,      &kScan,     &kSelection, &kSoftmax};
 
 Domain indices_below(std::int64_t size);
 Domain values_between(double low, double high);
