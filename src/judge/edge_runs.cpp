@@ -22,6 +22,8 @@ constexpr double kMaskedScore = -1e4;
 
 bool accumulates(StepKind kind) { return kind == StepKind::sum || kind == StepKind::product; }
 
+bool computes(StepKind kind) { return kind != StepKind::move && kind != StepKind::mask; }
+
 class PushedRun final : public Interceptor {
  public:
   PushedRun(const Recording& recording, double reach, int pattern)
@@ -115,32 +117,59 @@ class RangeRun final : public Interceptor {
       : formats_(formats),
         level_(level),
         recording_(recording),
-        scores_(recording.products_before_exponential) {}
+        scores_(recording.products_before_exponential) {
+    for (std::size_t i = 0; i < recording.steps.size(); ++i) {
+      if (computes(recording.steps[i].kind)) last_ = i;
+    }
+  }
 
  private:
   [[nodiscard]] bool empty_softmax_is_zero() const override { return false; }
 
   c10::Stack carry_out(const Step& step) override {
+    const bool is_last = next_ == last_;
     const StepRecord& record = recording_.steps.at(next_++);
     const StepKind kind = record.kind;
-    if (kind == StepKind::move || kind == StepKind::mask) return step.call(step.arguments);
+    if (!computes(kind)) return step.call(step.arguments);
     const double limit = is_narrow(step, record) ? formats_.narrow.max : formats_.wide.max;
     const bool makes_scores = kind == StepKind::product && scores_-- > 0;
     c10::Stack returned = step.call(step.arguments);
-    for (const at::Tensor& result : data_of(returned)) {
-      const at::Tensor values = as_real(result);
+    const Tensors results = data_of(returned);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const at::Tensor values = as_real(results[i]);
       if (!is_float64(values)) continue;
       const at::Tensor size = values.abs();
-      // Which infinity a sum of products reaches first depends on its order.
-      const double beyond = kind == StepKind::product && limit == formats_.wide.max
-                                ? kNotANumber
-                                : std::numeric_limits<double>::infinity();
-      values.copy_(
-          at::where(size.gt(limit).logical_and_(size.isfinite()), values * beyond, values));
+      if (!is_last) {
+        values.copy_(
+            at::where(size.gt(limit), values * std::numeric_limits<double>::infinity(), values));
+      }
+      // Which infinity a sum reaches first depends on its order.
+      if (i < record.sum_overflows.size())
+        values.masked_fill_(record.sum_overflows[i], kNotANumber);
       if (makes_scores) values.masked_fill_(size.gt(kLargestScore), kNotANumber);
-      values.masked_fill_(size.lt(std::ldexp(1.0, formats_.wide.min_exponent)), 0);
+      const at::Tensor underflows = size.lt(std::ldexp(1.0, formats_.wide.min_exponent));
+      values.masked_fill_(underflows, 0);
+      if (const auto axis = axis_of_hidden_scan(step, kind, values)) {
+        const auto after = [&](const at::Tensor& lost) {
+          return (lost.cumsum(*axis) - lost.to(at::kLong)).gt(0);
+        };
+        values.masked_fill_(after(underflows.logical_and(size.gt(0))), 0);
+        values.masked_fill_(after(size.gt(formats_.wide.max).logical_and_(size.isfinite())),
+                            kNotANumber);
+      }
     }
     return returned;
+  }
+
+  /// A running product, say. What it loses to the format's range does not come back.
+  static std::optional<std::int64_t> axis_of_hidden_scan(const Step& step, StepKind kind,
+                                                         const at::Tensor& result) {
+    const Tensors operands = step.operands();
+    const c10::IValue dim = step.named()["dim"];
+    if (kind != StepKind::unknown || !dim.isInt() || operands.size() != 1 ||
+        operands.front().sizes() != result.sizes())
+      return std::nullopt;
+    return dim.toInt();
   }
 
   /// What is made from a value past the narrow format's range stays in float32 too.
@@ -155,7 +184,8 @@ class RangeRun final : public Interceptor {
   Precision level_;
   const Recording& recording_;
   std::size_t next_ = 0;
-  int scores_;  ///< How many of the products to come make scores.
+  std::size_t last_ = 0;  ///< Of the steps that compute.
+  int scores_;            ///< How many of the products to come make scores.
 };
 
 }  // namespace

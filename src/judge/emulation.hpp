@@ -46,7 +46,9 @@ struct StepRecord {
   std::vector<int> operand_digits;  ///< For a product: of each argument, at most.
   Tensors sum_scales;               ///< For each result of a sum: what its error is relative to.
   Tensors sum_terms;                ///< How many terms it has. It broadcasts against the result.
-  std::vector<Edge> edges;          ///< For each argument; `exact` is undefined for most.
+  /// For each result of a sum: whether its terms can overflow float32 before they cancel.
+  Tensors sum_overflows;
+  std::vector<Edge> edges;  ///< For each argument; `exact` is undefined for most.
   std::optional<Ranking> ranking;
   /// For a step that multiplies the gradient of attention's weights: that argument's place, and the
   /// scale of its terms. Kernels take the row sums of this product from the rounded output instead.
@@ -61,7 +63,7 @@ struct Recording {
   int products = 0;
   int products_before_exponential = 0;  ///< Those that may make the scores of a softmax.
   bool sums_after_edge = false;
-  double largest = 0;   ///< Of any finite result of a step.
+  double largest = 0;   ///< Of any finite result of a step, or of part of a sum.
   double smallest = 1;  ///< Of any that is not zero.
 };
 
@@ -89,6 +91,7 @@ Tensors run_with_pushed_edges(const Rerun& rerun, const Recording& recording, do
 Tensors run_spreading_nan(const Rerun& rerun);
 
 /// Runs with no error but the formats' limits: results overflow, and float32's flush to zero.
+/// The last step's does not overflow: a result too large for its dtype must be that infinity.
 Tensors run_within_range(const Rerun& rerun, const Formats& formats, Precision level,
                          const Recording& recording);
 

@@ -64,6 +64,7 @@ class ExactRun final : public Interceptor {
       record.sum_scales.push_back(size.add_(spreads[i].abs_().sqrt_()));
       size.copy_(at::where(equal_terms, size * kEqualTermsFactor, size));
     }
+    note_overflowing_sums(step, record);
     if (record.kind == StepKind::ranking) note_ranking(step, results.back(), record);
     if (!results.empty() && is_float64(results.front())) note_result(results.front(), record);
     note_weights_gradient(step, results, record);
@@ -72,6 +73,29 @@ class ExactRun final : public Interceptor {
       latest_statistic_ = results.front();
     recording.steps.push_back(std::move(record));
     return returned;
+  }
+
+  /// No part of a sum passes the sum of its terms of one sign.
+  void note_overflowing_sums(const Step& step, StepRecord& record) {
+    for (std::size_t i = 0; i < record.sum_scales.size(); ++i) {
+      const at::Tensor most = record.sum_scales[i] * record.sum_terms[i].sqrt();
+      if (!most.gt(formats_.wide.max).any().item<bool>()) continue;
+      const c10::NoGradGuard no_grad;
+      const auto call_on = [&](auto change) { return data_of(step.call(step.with(change))); };
+      const Tensors sums = call_on([](const at::Tensor& x, std::size_t) { return finite_part(x); });
+      const Tensors sizes =
+          call_on([](const at::Tensor& x, std::size_t) { return finite_part(x).abs_(); });
+      for (std::size_t each = 0; each < sums.size(); ++each) {
+        // Twice the terms that cancel, and twice those of the sum's own sign.
+        const at::Tensor cancelling = sizes[each] - sums[each].abs();
+        const at::Tensor leading = sizes[each] + sums[each].abs();
+        record.sum_overflows.push_back(
+            leading.gt(2 * formats_.wide.max)
+                .logical_and_(cancelling.gt(sizes[each] * formats_.wide.roundoff())));
+      }
+      recording.largest = std::numeric_limits<double>::infinity();
+      return;
+    }
   }
 
   /// The gradient is a product with the size of the exponentials of an earlier product.

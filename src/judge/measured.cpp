@@ -107,14 +107,13 @@ void MeasuredBound::add_range(Precision precision, Level& level) {
       spread.undefined = limited[i].ne(value);
       continue;
     }
-    // A result that is itself too large for its dtype is just that infinity.
-    const at::Tensor overflows =
-        value.abs().gt(float_format(problem_.dtypes[i]).max).logical_and_(limited[i].isinf());
-    spread.undefined = limited[i]
-                           .isfinite()
-                           .logical_not_()
-                           .logical_and_(value.isfinite())
-                           .logical_and_(overflows.logical_not());
+    spread.undefined = limited[i].isfinite().logical_not_().logical_and_(value.isfinite());
+    // What follows an overflow may overflow float64 too.
+    if (exact.steps.size() > 1) {
+      const bool finite_inputs = std::ranges::all_of(problem_.inputs, all_finite);
+      spread.undefined.logical_or_(finite_inputs ? limited[i].isnan()
+                                                 : limited[i].isnan().logical_and_(value.isinf()));
+    }
     spread.flushed = finite_part(limited[i] - value).abs_();
   }
 }

@@ -219,7 +219,10 @@ class NoisyRun final : public Interceptor {
       if (!is_float64(values) || values.numel() == 0) continue;
       at::Tensor scale = finite_part(result.abs());
       if (!is_pointwise) {
-        scale += typical_size(scale);
+        // A Fourier transform spreads the error of its largest outputs over all.
+        const bool mixes_all =
+            result.is_complex() || std::ranges::any_of(operands, &at::Tensor::is_complex);
+        scale += mixes_all ? scale.square().mean().sqrt() : typical_size(scale);
       } else if (!result.is_complex()) {
         scale = cancelling.defined() ? scale + cancelling : scale + 1;
       }

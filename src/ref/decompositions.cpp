@@ -232,6 +232,10 @@ Tensors gelu(Args args, Context /*context*/) {
   return {x * 0.5 * (inner.tanh() + 1)};
 }
 
+Tensors hardswish(Args args, Context /*context*/) {
+  return {args.first() * (args.first() + 3).clamp(0, 6) / 6};
+}
+
 Tensors silu(Args args, Context /*context*/) { return {args.first() * args.first().sigmoid()}; }
 
 Tensors silu_backward(Args args, Context /*context*/) {
@@ -335,6 +339,7 @@ Decomposition find_decomposition(std::string_view name) {
       {"div", rounded_quotient},
       {"floor_divide", floor_divide},
       {"gelu", gelu},
+      {"hardswish", hardswish},
       {"lerp", lerp},
       {"linalg_vector_norm", vector_norm},
       {"logsumexp", logsumexp},

@@ -29,6 +29,7 @@ bool is_listed_error(const Json& row) {
   const bool is_half = row.at("dtype") == "float16" || row.at("dtype") == "bfloat16";
   if (row.at("code") == "unsupported") return op == "AvgPool3dFwdOp" && is_half;
   if (row.at("code") != "wrong-values") return false;
+  const double roundoff = row.at("dtype") == "float16" ? 0x1p-11 : 0x1p-8;
   if (op == "MaxPool3dIndicesFwdOp") {
     const Shape shape = row.at("call").at("inputs").at(0).at("shape");
     const std::int64_t plane = shape.back() * shape[shape.size() - 2];
@@ -36,7 +37,6 @@ bool is_listed_error(const Json& row) {
         row, 1, [&](std::int64_t right, std::int64_t given) { return given == right % plane; });
   }
   if (op == "AdaptiveMaxPool2dIndicesFwdOp") {
-    const double roundoff = row.at("dtype") == "float16" ? 0x1p-11 : 0x1p-8;
     return is_half && errs_only(row, 1, [&](double right, double given) {
              return std::abs(given - right) <= roundoff * right;
            });
@@ -44,8 +44,12 @@ bool is_listed_error(const Json& row) {
   if (op == "RemainderFwdOp") {
     return errs_only(row, 0, [](const Json&, const Json& given) { return given == "nan"; });
   }
+  // A rounded weight errs by a share of the whole pixel, however small the weight is.
+  if (op == "UpsampleBilinear2dFwdOp") {
+    return is_half && row.at("outputs").at(0).at("relative_error") < 2 * roundoff;
+  }
   // These round to 16 bits between steps. The error is still bounded, by a looser level.
-  const bool rounds = op == "AddFwdOp" || op == "SubFwdOp" || op == "UpsampleBilinear2dFwdOp";
+  const bool rounds = op == "AddFwdOp" || op == "SubFwdOp";
   return rounds && is_half && row.value("precision", Json()) == "native";
 }
 

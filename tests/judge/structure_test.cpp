@@ -130,6 +130,36 @@ TEST_CASE("a reference that is given inplace=True writes its input") {
   CHECK_FALSE(relu.judge({answer, wave({4, 3})}).passed());
 }
 
+TEST_CASE(
+    "what follows an overflow or an underflow is not judged, but a result's own overflow is") {
+  const auto row = [](std::vector<float> values) { return at::tensor(values).view({1, -1}); };
+  const auto by = [&](ref::Function function, const at::Tensor& input) {
+    return OneCall("none", matrices(), {input}, std::move(function));
+  };
+  const OneCall doubled =
+      by([](const Tensors& x, const Params&) { return Tensors{x[0] * 2}; }, row({3e38, 1}));
+  CHECK(doubled.judge({row({INFINITY, 2})}).passed());
+  CHECK_FALSE(doubled.judge({row({NAN, 2})}).passed());
+
+  const OneCall cubed =
+      by([](const Tensors& x, const Params&) { return Tensors{x[0] * x[0] * x[0] - x[0] * x[0]}; },
+         row({1e30, 2}));
+  CHECK(cubed.judge({row({NAN, 4})}).passed());
+  CHECK_FALSE(cubed.judge({row({NAN, 5})}).passed());
+
+  const auto times_ones = [](const Tensors& x, const Params&) {
+    return Tensors{x[0].mm(x[0].new_ones({3, 3}))};
+  };
+  const at::Tensor infinite = row({INFINITY, INFINITY, INFINITY});
+  CHECK(by(times_ones, row({3e38, 3e38, -3e38})).judge({infinite}).passed());
+  CHECK_FALSE(by(times_ones, row({1e38, 1e38, -1e38})).judge({infinite}).passed());
+
+  const OneCall running("torch.cumprod", matrices(", params: {dim: {type: int, default: 1}}"),
+                        {row({1e-30, 1e-30, 1e38})});
+  CHECK(running.judge({row({1e-30, 0, 0})}).passed());
+  CHECK_FALSE(running.judge({row({0, 0, 0})}).passed());
+}
+
 TEST_CASE("an absent output does not shift the later ones") {
   const at::Tensor input = wave({4, 3});
   const OneCall call("none", R"({inputs: {input: &m {dtype: float32, shape: "[M, N]"}},

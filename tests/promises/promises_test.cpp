@@ -83,7 +83,8 @@ void check_keys_are_kept(const Json& then, const Json& now) {
 void check_values_are_kept(const Json& then, const Json& now) {
   for (const Json& change : Json::diff(then, now)) {
     INFO(dump(change));
-    CHECK(change["op"] == "add");
+    // A merged report is no shard.
+    CHECK((change["op"] == "add" || change["path"] == "/shard"));
   }
 }
 
