@@ -11,6 +11,7 @@
 #include "cases/layout.hpp"
 #include "cases/solver/branches.hpp"
 #include "cases/suite.hpp"
+#include "ops/description.hpp"
 
 namespace poolcheck::cases {
 namespace {
@@ -22,6 +23,8 @@ constexpr auto kEvenSizes = std::to_array<std::int64_t>({64, 32, 16, 8, 4, 2});
 constexpr std::size_t kMaxWorkloads = 6;
 /// Past this many elements, the other sizes are brought down to 1.
 constexpr Cost kCostOfOnes{100'000, 40'000'000};
+/// Each of attention's scores costs as much to judge as the products of a head this wide.
+constexpr std::int64_t kLeastChargedHead = 32;
 
 bool is_float(const TensorDesc& input) { return input.present && is_inexact(input.dtype); }
 
@@ -84,7 +87,8 @@ Explorer::Explorer(const Space& space) : space_(space), solver_(space.op) {
     return std::pair(input.present ? element_count(input.shape) : -1, is_float(input));
   };
   main_input_ = std::ranges::max_element(first.inputs, {}, rank) - first.inputs.begin();
-  contracts_ = has_three_operands(first);
+  const std::string family = ops::family_of(op());
+  contracts_ = has_three_operands(first) && (family.empty() || family == "attention");
 
   std::set<std::string> structures;
   for (const Space::Example& example : space.examples) {
@@ -261,18 +265,24 @@ std::int64_t Explorer::largest(const Size& size) const {
 
 Cost Explorer::cost_of(const spec::Binding& binding) const {
   Cost cost{std::max(most_elements(binding.call.inputs), most_elements(binding.outputs))};
+  const bool attends = contracts_ && has_three_operands(binding.call);
+  double flops = 0;
   if (binding.predicted) {
-    cost.flops = binding.predicted->flops;
+    flops = binding.predicted->flops;
   } else if (contracts_ || binding.call.inputs.size() > 1) {
     // As for a matrix product, whose FLOPs are twice the root of the product of its three sizes.
     double longest = 1;
-    double product = std::max<double>(most_elements(binding.outputs), 1);
     for (const TensorDesc& input : binding.call.inputs) {
       for (const std::int64_t size : input.shape) longest = std::max<double>(longest, size);
     }
-    product *= has_three_operands(binding.call) ? 4 * longest : std::sqrt(cost.elements);
-    cost.flops = static_cast<std::int64_t>(std::min(product, 0x1p62));
+    flops = std::max<double>(most_elements(binding.outputs), 1) *
+            (attends ? 4 * longest : std::sqrt(cost.elements));
   }
+  if (attends && !binding.call.inputs[main_input_].shape.empty()) {
+    const auto head = static_cast<double>(binding.call.inputs[main_input_].shape.back());
+    flops *= kLeastChargedHead / std::clamp<double>(head, 1, kLeastChargedHead);
+  }
+  cost.flops = static_cast<std::int64_t>(std::min(flops, 0x1p62));
   return cost;
 }
 

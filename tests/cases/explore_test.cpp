@@ -168,6 +168,15 @@ TEST_CASE("fills run on several groups of several channels, as the workloads hav
   CHECK(fills > 10);
 }
 
+TEST_CASE("a narrow head does not make a long attention look cheap") {
+  std::int64_t scores = 0;
+  for (const Bound& at : cases_of("AnyHead")) {
+    if (!at.item.id.starts_with("workload")) scores += at["B"] * at["H"] * at["S"] * at["S"];
+  }
+  CHECK(scores < 16'000'000);
+  CHECK(any_case("AnyHead", [](const Bound& at) { return at["S"] == 1031; }));
+}
+
 TEST_CASE("ties and lone NaNs lie in rows of several blocks") {
   for (const Fill fill : {Fill::ties, Fill::sparse}) {
     CHECK(any_case("GroupNorm",

@@ -64,6 +64,19 @@ SelfAttention:
     - {label: four-to-one, q_shape: [1, 8, 64, 64], kv_shape: [1, 2, 64, 64], dtypes: [float16]}
     - {label: one-to-one, q_shape: [2, 4, 32, 32], kv_shape: [2, 4, 32, 32], dtypes: [bfloat16]}
 
+AnyHead:
+  <<: *op
+  signature:
+    inputs:
+      q: {<<: *half, shape: "[B, S, H, D]"}
+      k: {dtype: "same_as(q)", shape: "[B, S, H, D]"}
+      v: {dtype: "same_as(q)", shape: "[B, S, H, D]"}
+    outputs: {o: {dtype: "same_as(q)", shape: "[B, S, H, D]"}}
+  workloads:
+    - {label: short, q_shape: [4, 512, 32, 128], dtypes: [float16]}
+    - {label: long, q_shape: [2, 2048, 32, 128], dtypes: [bfloat16]}
+  roofline: {vars: {n: "4 * product(q.shape) * q.shape[1]"}, flops: "n", bytes: "1"}
+
 GroupNorm:
   <<: *op
   signature:
