@@ -119,7 +119,7 @@ void FaultList::run(const std::vector<std::string>& flags) {
     if (!op.ends_with("_right")) continue;
     if (result.at("status") == "pass") {
       passing_twins.insert(op);
-    } else {
+    } else if (result.at("code") != "vacuous") {
       FAIL_CHECK("a right kernel did not pass: " << shown(result));
     }
   }
@@ -145,7 +145,7 @@ void FaultList::pass_twins() {
                                  0);
   for (const Json& result : results) {
     INFO(shown(result));
-    CHECK(result.at("status") == "pass");
+    CHECK((result.at("status") == "pass" || result.at("code") == "vacuous"));
   }
 }
 

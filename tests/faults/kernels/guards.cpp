@@ -28,6 +28,7 @@ KERNEL(reads_past_the_end)
 KERNEL(works_in_place)
 // State between calls.
 KERNEL(order_of_sums_varies)
+KERNEL(sign_of_zero_varies)
 KERNEL(keeps_results_by_shape)
 KERNEL(keeps_results_by_address)
 KERNEL(keeps_the_first_address)
@@ -90,6 +91,11 @@ class Negation {
     static int calls = 0;
     if (bug_ == order_of_sums_varies && ++calls % 3 == 0)
       values[0] = std::nextafter(values[0], 0.0F);
+    // Both zeros are right, so only the repeat's bits show this.
+    if (bug_ == sign_of_zero_varies) {
+      T& value = values[++calls % count_];
+      if (value == 0) value = -value;
+    }
     return values;
   }
 
