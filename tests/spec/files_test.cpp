@@ -171,6 +171,14 @@ TEST_CASE("another tool's hidden YAML file is a note, also where it is named") {
   CHECK_THAT(result.out, ContainsSubstring("this hidden file was not read"));
 }
 
+TEST_CASE("with no ./specs, validate says that it read the installed specs") {
+  const TempDir folder;
+  const ProgramResult result = run_program(
+      {"/bin/sh", "-c", "cd \"$1\" && exec \"$0\" validate", poolcheck_program(), folder.path()});
+  CHECK(result.status == 0);
+  CHECK_THAT(result.out, ContainsSubstring("there is no ./specs, so these are poolcheck's own"));
+}
+
 TEST_CASE("a number that could be read in two ways is never taken in silence") {
   const std::vector<std::tuple<const char*, const char*, const char*>> numbers{
       {"[4, 8, 64]", "[4, 8, 1,000]", "error invalid-value: '000' starts with 0"},
