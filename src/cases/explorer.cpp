@@ -152,6 +152,20 @@ Call Explorer::even(const Variant& variant) const {
     const bool is_long = size.declared >= kLongSize || variant.sizes.size() <= 2;
     wishes.emplace_back(&size, is_long ? even : size.declared);
   }
+  // Halving keeps them even, where `sized` would make them odd. Vectors lie along the last axis.
+  const auto room = [&](const Wishes::value_type& wish) {
+    const bool is_last = std::ranges::any_of(wish.first->tie, [&](const Place& place) {
+      return place.is_axis() && place.index == main_input_ &&
+             place.item == std::ssize(variant.call.inputs[main_input_].shape) - 1;
+    });
+    return is_last ? 0 : wish.second;
+  };
+  while (wishes.size() > 1) {
+    const std::optional<spec::Binding> solved = solve(variant, wishes);
+    const auto next = std::ranges::max_element(wishes.begin() + 1, wishes.end(), {}, room);
+    if (!solved || cost_of(*solved).over(kUsualCost) <= 1 || room(*next) < 4) break;
+    next->second /= 2;
+  }
   const std::optional<SizedCall> found = sized(variant, wishes);
   return found ? found->call : variant.call;
 }

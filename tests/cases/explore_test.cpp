@@ -177,6 +177,12 @@ TEST_CASE("a narrow head does not make a long attention look cheap") {
   CHECK(any_case("AnyHead", [](const Bound& at) { return at["S"] == 1031; }));
 }
 
+TEST_CASE("sizes for fast paths stay whole vectors when they are made smaller") {
+  CHECK(any_case("AnyHead", [](const Bound& at) {
+    return at.item.label == "lanes" && at["S"] == 64 && at["D"] == 32 && at["H"] % 2 == 0;
+  }));
+}
+
 TEST_CASE("ties and lone NaNs lie in rows of several blocks") {
   for (const Fill fill : {Fill::ties, Fill::sparse}) {
     CHECK(any_case("GroupNorm",
