@@ -16,6 +16,7 @@ extend:
     check:
       reference: references.py:batch_norm_backward
       family: norm
+      independent: [C]
       values: {rstd: {range: [0, 1000]}}   # It is 1 / sqrt(variance + eps), with an eps of at least 1e-6.
   InstanceNormFwdOp:
     ref_api: none

@@ -9,6 +9,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+# By default cuBLAS may add partial sums in 16 bits. TileOPs' products sum in float32.
+torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
+torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
+
 
 def attention(q: Tensor, k: Tensor, v: Tensor, is_causal: bool) -> Tensor:
     q, k, v = (each.transpose(1, 2) for each in (q, k, v))
@@ -106,8 +110,20 @@ def scaled_gemm(
 def batch_norm_backward(
     grad_out: Tensor, x: Tensor, weight: Tensor, mean: Tensor, rstd: Tensor
 ) -> tuple[Tensor, ...]:
-    backward = torch.ops.aten.native_batch_norm_backward
-    return tuple(backward(grad_out, x, weight, None, None, mean, rstd, True, 0.0, [True] * 3))
+    if x.dtype != torch.float64:
+        # On 16-bit CUDA tensors, PyTorch's sums fall short of the float32 that TileOPs returns.
+        backward = torch.ops.aten.native_batch_norm_backward
+        grad_x, grad_weight, grad_bias = backward(
+            grad_out.float(), x.float(), weight, None, None, mean, rstd, True, 0.0, [True] * 3
+        )
+        return grad_x.to(x.dtype), grad_weight, grad_bias
+    axes, count = [0, *range(2, x.dim())], x.numel() // x.shape[1]
+    weight, mean, rstd = (each.view(-1, *[1] * (x.dim() - 2)) for each in (weight, mean, rstd))
+    centred = x - mean
+    total = grad_out.sum(axes, keepdim=True)
+    dot = (grad_out * centred).sum(axes, keepdim=True)
+    grad_x = (grad_out - centred * (dot / count * rstd * rstd) - total / count) * (rstd * weight)
+    return grad_x, (dot * rstd).flatten(), total.flatten()
 
 
 def instance_norm(
