@@ -334,6 +334,7 @@ std::optional<SizedCall> Explorer::sized(const Variant& variant, const Wishes& g
   // Counts give way before lengths, and the longest of those first.
   Cost of_ones = kCostOfOnes;
   if (!wishes.empty()) of_ones.elements = std::max(of_ones.elements, 3 * wishes.front().second);
+  of_ones = {std::min(of_ones.elements, limit.elements), std::min(of_ones.flops, limit.flops)};
   for (const auto& [goal, least] : {std::pair(kUsualCost, 2), std::pair(of_ones, 1)}) {
     std::set<const Size*> stuck;
     for (double over = 0; (over = cost_of(*best).over(goal)) > 1;) {

@@ -155,6 +155,7 @@ TEST_CASE("a ratio of heads is kept when the call is made smaller") {
                    [&](const Bound& at) { return at["G"] > 1 && at["H"] == ratio * at["G"]; }));
   }
   CHECK(any_case("SelfAttention", [](const Bound& at) { return at["S"] == 263; }));
+  CHECK(any_case("AnyHead", [](const Bound& at) { return at["S"] == 256; }));
   CHECK_FALSE(any_case("SelfAttention", [](const Bound& at) { return at["G"] == 6400; }));
 }
 
