@@ -47,6 +47,8 @@ poolcheck_use_runtime_in(${TORCH_INCLUDE_DIR}/../lib)
 add_library(poolcheck_libtorch INTERFACE)
 # A wheel has a fmt/ of its own, so the project's must be searched first.
 target_compile_options(poolcheck_libtorch INTERFACE "SHELL:-idirafter ${TORCH_INCLUDE_DIR}")
+# LibTorch is built so, and some of its classes have other members without it.
+target_compile_definitions(poolcheck_libtorch INTERFACE NDEBUG)
 target_link_libraries(poolcheck_libtorch INTERFACE ${TORCH_torch_cpu} ${TORCH_c10} fmt::fmt)
 if(TORCH_torch_cuda)
   # Nothing names a symbol of it: it registers its kernels with the dispatcher when it is loaded.

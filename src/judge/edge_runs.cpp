@@ -147,29 +147,38 @@ class RangeRun final : public Interceptor {
       if (i < record.sum_overflows.size())
         values.masked_fill_(record.sum_overflows[i], kNotANumber);
       if (makes_scores) values.masked_fill_(size.gt(kLargestScore), kNotANumber);
-      const at::Tensor underflows = size.lt(std::ldexp(1.0, formats_.wide.min_exponent));
-      values.masked_fill_(underflows, 0);
-      if (const auto axis = axis_of_hidden_scan(step, kind, values)) {
-        const auto after = [&](const at::Tensor& lost) {
-          return (lost.cumsum(*axis) - lost.to(at::kLong)).gt(0);
-        };
-        values.masked_fill_(after(underflows.logical_and(size.gt(0))), 0);
-        values.masked_fill_(after(size.gt(formats_.wide.max).logical_and_(size.isfinite())),
-                            kNotANumber);
+      if (i < record.sum_scales.size() && level_ >= Precision::native &&
+          (is_split(record, recording_) || adds_atomically(step, formats_))) {
+        values.masked_fill_(record.sum_scales[i].gt(formats_.narrow.max / 2), kNotANumber);
       }
+      values.masked_fill_(size.lt(smallest()), 0);
     }
+    if (kind == StepKind::unknown) limit_partial_results(step, results);
     return returned;
   }
 
-  /// A running product, say. What it loses to the format's range does not come back.
-  static std::optional<std::int64_t> axis_of_hidden_scan(const Step& step, StepKind kind,
-                                                         const at::Tensor& result) {
-    const Tensors operands = step.operands();
-    const c10::IValue dim = step.named()["dim"];
-    if (kind != StepKind::unknown || !dim.isInt() || operands.size() != 1 ||
-        operands.front().sizes() != result.sizes())
-      return std::nullopt;
-    return dim.toInt();
+  [[nodiscard]] double smallest() const { return std::ldexp(1.0, formats_.wide.min_exponent); }
+
+  /// A product of many factors, in some order, meets all the large ones or all the small ones
+  /// first.
+  void limit_partial_results(const Step& step, const Tensors& results) const {
+    constexpr double kLarge = 4;
+    const bool has_accumulator = step.op.schema().argumentIndexWithName("dtype").has_value();
+    if (!has_accumulator || step.writes(0) || step.operands().size() != 1 ||
+        !is_float64(results.front()))
+      return;
+    const auto of_only = [&](auto is_kept) {
+      return data_of(step.call(step.with([&](const at::Tensor& x, std::size_t) {
+               const at::Tensor size = finite_part(x.variable_data()).abs_();
+               return at::where(is_kept(size).logical_and_(size.gt(0)), size, 1);
+             })))
+          .front();
+    };
+    results.front().masked_fill_(
+        of_only([](const at::Tensor& x) { return x.lt(1 / kLarge); }).lt(smallest()), 0);
+    results.front().masked_fill_(
+        of_only([](const at::Tensor& x) { return x.gt(kLarge); }).gt(formats_.wide.max),
+        kNotANumber);
   }
 
   /// What is made from a value past the narrow format's range stays in float32 too.

@@ -37,7 +37,7 @@ struct Ranking {
 /// What the exact run showed of one step.
 struct StepRecord {
   ops::StepKind kind = ops::StepKind::unknown;
-  bool skips_zeros = false;  ///< It multiplies, and some operand is not finite.
+  bool skips_zeros = false;  ///< It multiplies or divides, and some operand is not finite.
   bool fits_wide = false;    ///< Every element of the result is exact in that format.
   bool fits_narrow = false;
   /// A square or a sum, or one that is only scaled or shifted: no right kernel lets these leave
@@ -48,6 +48,10 @@ struct StepRecord {
   Tensors sum_terms;                ///< How many terms it has. It broadcasts against the result.
   /// For each result of a sum: whether its terms can overflow float32 before they cancel.
   Tensors sum_overflows;
+  /// For a product: libraries split one this long among blocks, and may round each part.
+  bool may_be_split = false;
+  /// For a sum or difference: its second operand, if that is broadcast, as a row's mean is.
+  at::Tensor statistic;
   std::vector<Edge> edges;  ///< For each argument; `exact` is undefined for most.
   std::optional<Ranking> ranking;
   /// For a step that multiplies the gradient of attention's weights: that argument's place, and the
@@ -98,7 +102,15 @@ Tensors run_within_range(const Rerun& rerun, const Formats& formats, Precision l
 /// The step's kind once its arguments and results are known: a cast may be a move or a jump.
 ops::StepKind settled_kind(const Step& step);
 
-/// Carries a step out, with 0 times an infinity or NaN taken as 0.
+/// The two ways in which parts of a sum are rounded to 16 bits, at `native`. Attention has neither.
+inline bool is_split(const StepRecord& record, const Recording& recording) {
+  return record.may_be_split && recording.products_before_exponential == 0;
+}
+inline bool adds_atomically(const Step& step, const Formats& formats) {
+  return formats.atomics && !step.is_inside_fused_op;
+}
+
+/// Carries a step out, with 0 times an infinity or NaN taken as 0, and 0 over NaN too.
 c10::Stack call_skipping_zeros(const Step& step, const StepRecord& record,
                                const c10::Stack& arguments);
 

@@ -18,6 +18,7 @@ namespace {
 using ops::StepKind;
 
 constexpr int kTf32Digits = 11;
+constexpr double kShortestSplit = 256;
 /// Equal terms all round the same way, so their sum errs this many times more.
 constexpr double kEqualTermsFactor = 4;
 
@@ -52,6 +53,14 @@ class ExactRun final : public Interceptor {
     if (step.kind == StepKind::multiply || record.kind == StepKind::product) {
       const Tensors operands = step.operands();
       record.skips_zeros = operands.size() > 1 && std::ranges::any_of(operands, has_non_finite);
+    } else if (const Tensors operands = step.operands(); operands.size() == 2) {
+      // A masked score stays masked, though its row's maximum and total are NaN.
+      const bool shifts = step.kind == StepKind::arithmetic && step.is_inside_fused_op;
+      record.skips_zeros =
+          (shifts || step.kind == StepKind::divide) && has_non_finite(operands.back());
+      if (step.kind == StepKind::arithmetic && operands.back().dim() > 0 &&
+          operands.back().numel() < operands.front().numel())
+        record.statistic = operands.back().clone();
     }
     c10::Stack returned = call_skipping_zeros(step, record, step.arguments);
 
@@ -65,6 +74,10 @@ class ExactRun final : public Interceptor {
       size.copy_(at::where(equal_terms, size * kEqualTermsFactor, size));
     }
     note_overflowing_sums(step, record);
+    for (const at::Tensor& scale : record.sum_scales) {
+      if (scale.numel() > 0)
+        recording.largest = std::max(recording.largest, scale.max().item<double>());
+    }
     if (record.kind == StepKind::ranking) note_ranking(step, results.back(), record);
     if (!results.empty() && is_float64(results.front())) note_result(results.front(), record);
     note_weights_gradient(step, results, record);
@@ -152,6 +165,7 @@ class ExactRun final : public Interceptor {
     if (record.kind != StepKind::product) return spreads;
 
     ++recording.products;
+    record.may_be_split = record.sum_terms.front().ge(kShortestSplit).any().item<bool>();
     record.operand_digits.resize(step.arguments.size());
     static_cast<void>(step.with([&](const at::Tensor& x, std::size_t place) {
       const int narrow = formats_.narrow.digits;
@@ -258,6 +272,16 @@ c10::Stack call_skipping_zeros(const Step& step, const StepRecord& record,
                                const c10::Stack& arguments) {
   if (!record.skips_zeros) return step.call(arguments);
   const Step given{step.op, step.kind, arguments, step.is_inside_fused_op};
+
+  if (step.kind == StepKind::divide || step.kind == StepKind::arithmetic) {
+    const double masked =
+        step.kind == StepKind::divide ? 0 : -std::numeric_limits<double>::infinity();
+    const at::Tensor stays =
+        given.operands().front().eq(masked).logical_and(given.operands().back().isnan());
+    c10::Stack returned = step.call(arguments);
+    data_of(returned).front().masked_fill_(stays, masked);
+    return returned;
+  }
 
   Tensors finite;
   Tensors spoiled;

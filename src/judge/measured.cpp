@@ -180,6 +180,13 @@ bool MeasuredBound::refine(Precision precision) {
       for (Edge& edge : step.edges) edge.squared_errors = at::Tensor();
     }
     add_range(precision, level);
+    for (std::size_t i = 0; i < plain_.size(); ++i) {
+      if (spread_nan_.empty() || info(problem_.dtypes[i]).kind != DtypeKind::complex) continue;
+      // Which parts of a complex number turn NaN depends on how it was multiplied.
+      const at::Tensor spoiled = plain_[i].isfinite().logical_not_().any(-1, true);
+      at::Tensor& undefined = level.results[i].undefined;
+      undefined = either(undefined, spoiled.expand_as(plain_[i]).clone());
+    }
   }
   const int goal = *std::ranges::upper_bound(kCheckpoints, level.runs);
   while (level.runs < goal) add_noisy_run(precision, level);

@@ -28,6 +28,9 @@ constexpr double kFp8TermsAtOnce = 32;
 /// With atomics, about this many partial sums are added in the result's dtype, at most.
 constexpr double kAtomicPartsOfProduct = 8;
 constexpr double kAtomicPartsOfSum = 64;
+/// Each part of a split product is rounded once. The parts' squares add up to the same for any
+/// number.
+constexpr double kSplitError = 1.0 / 3;
 /// A kink passes an operand's error on where it lies within this many such errors of the edge.
 constexpr double kKinkReach = 16;
 
@@ -58,6 +61,7 @@ class NoisyRun final : public Interceptor {
       return step.call(step.arguments);
     if (record.kind == StepKind::unknown) return unknown_step(step);
 
+    const at::Tensor drift = drift_of_statistic(step, record);
     c10::Stack returned = record.edges.empty()
                               ? call_skipping_zeros(step, record, arguments_for(step, record))
                               : step_at_edge(step, record);
@@ -65,6 +69,7 @@ class NoisyRun final : public Interceptor {
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (!is_float64(results[i]) || record.kind == StepKind::ranking) continue;
       if (i < record.sum_scales.size()) add_sum_error(step, record, i, results[i]);
+      if (drift.defined()) results[i].addcmul_(drift, errors_.noise(results[i]));
       // Alone, such a function is the whole op, and its small results must keep their digits.
       if (record.kind == StepKind::absolute && recording_.steps.size() > 1) {
         results[i].add_(errors_.noise(results[i]), kFunctionError * roundoff_);
@@ -73,6 +78,17 @@ class NoisyRun final : public Interceptor {
       if (!record.fits_narrow) narrow(results[i], step.is_inside_fused_op && record.stays_in_range);
     }
     return returned;
+  }
+
+  /// One error of a row's mean cancels out of its variance, and out of autograd's gradient. It does
+  /// not out of a running mean's, or of the gradient's usual formula. So each element also errs by
+  /// itself.
+  at::Tensor drift_of_statistic(const Step& step, const StepRecord& record) const {
+    if (!record.statistic.defined()) return {};
+    const at::Tensor error = finite_part(step.operands().back() - record.statistic);
+    if (!error.any().item<bool>()) return {};
+    if (step.arguments.front().toTensor().requires_grad()) return error;
+    return finite_part(record.statistic).mul_(error.ne(0)).mul_(roundoff_);
   }
 
   static double size_of_error(StepKind kind) {
@@ -131,9 +147,14 @@ class NoisyRun final : public Interceptor {
         roundoff_;
     if (is_product && level_ == Precision::fp8) {
       const at::Tensor additions = (terms / kFp8TermsAtOnce).clamp_min(1);
-      size = size + (additions.sqrt() + additions / 8) * kFp8SumRoundoff;
+      // Each term of one addition is cut off by itself, at the largest one's last place.
+      const at::Tensor aligned = terms.clamp_max(kFp8TermsAtOnce).sqrt() / 2;
+      size = size + (aligned + additions.sqrt() + additions / 8) * kFp8SumRoundoff;
     }
-    if (formats_.atomics && level_ >= Precision::native && !step.is_inside_fused_op) {
+    if (level_ >= Precision::native && is_split(record, recording_)) {
+      size = size + formats_.narrow.roundoff() * kSplitError;
+    }
+    if (level_ >= Precision::native && adds_atomically(step, formats_)) {
       const at::Tensor parts =
           terms.clamp_max(is_product ? kAtomicPartsOfProduct : kAtomicPartsOfSum);
       size = size + parts.sqrt() * (formats_.narrow.roundoff() / 4);

@@ -1,6 +1,7 @@
 #include "ref/decompositions.hpp"
 
 #include <ATen/TensorOperators.h>
+#include <ATen/ops/convolution.h>
 #include <ATen/ops/ones.h>
 
 #include <cmath>
@@ -223,6 +224,16 @@ Tensors batch_norm(Args args, Context /*context*/) {
   return {affine(parts.centred * (parts.squares / count + eps).rsqrt(), args, shape)};
 }
 
+/// PyTorch rounds cuDNN's result, and then adds the bias.
+Tensors convolution(Args args, Context /*context*/) {
+  if (!args.tensor("bias").defined()) return {};
+  const auto sizes = [&](const char* name) { return args[name].toIntVector(); };
+  const at::Tensor product = at::convolution(
+      args.first(), args.tensor("weight"), {}, sizes("stride"), sizes("padding"), sizes("dilation"),
+      args["transposed"].toBool(), sizes("output_padding"), args["groups"].toInt());
+  return {product + args.tensor("bias").reshape(per_channel(product))};
+}
+
 Tensors gelu(Args args, Context /*context*/) {
   const at::Tensor x = args.first();
   if (args["approximate"].toStringRef() != "tanh") {
@@ -336,6 +347,7 @@ Decomposition find_decomposition(std::string_view name) {
       {"addmv", product_and_sum},
       {"baddbmm", product_and_sum},
       {"batch_norm", batch_norm},
+      {"convolution", convolution},
       {"div", rounded_quotient},
       {"floor_divide", floor_divide},
       {"gelu", gelu},

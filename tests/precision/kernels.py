@@ -39,6 +39,32 @@ def gemm_relu(a, b, wrong):
     return (functional.leaky_relu(total, 1e-3) if wrong else total.relu()).to(a.dtype)
 
 
+def gemm_in_parts(a, b, wrong):
+    # As cuBLAS does by PyTorch's default, it rounds each of a few parts.
+    if wrong:
+        return gemm(a, b, wrong)
+    step = max(128, a.shape[1] // 8)
+    parts = products(a, b, step) if a.shape[1] >= 256 else [a.float() @ b.float()]
+    return sum(part.to(a.dtype).float() for part in parts).to(a.dtype)
+
+
+def conv_bias(x, weight, bias, wrong):
+    product = functional.conv1d(x.float(), weight.float()).to(x.dtype)
+    return product + bias[:, None] * (1.02 if wrong else 1)  # The bias is off by 2%.
+
+
+def welford(x, dim, wrong):
+    count = x.shape[1]
+    if wrong:  # The mean's square is taken from the mean square.
+        return (x.square().sum(1) - x.sum(1).square() / count) / (count - 1)
+    mean = squares = 0
+    for seen, column in enumerate(x.unbind(1), 1):
+        change = column - mean
+        mean = mean + change / seen
+        squares = squares + change * (column - mean)
+    return squares / (count - 1)
+
+
 def split_k(a, b, wrong):
     parts = products(a, b, 64)
     if wrong:  # One tile of one split is dropped.
@@ -168,6 +194,9 @@ KERNELS = {
     "Gemm": gemm,
     "GemmTf32": gemm_tf32,
     "GemmRelu": gemm_relu,
+    "GemmInParts": gemm_in_parts,
+    "ConvBias": conv_bias,
+    "Welford": welford,
     "SplitK": split_k,
     "GemmFp8": gemm_fp8,
     "Flash": flash,

@@ -26,7 +26,9 @@ const std::map<std::string, Precision> kLevels{
     {"QuantizeFp8", Precision::float32},  {"QuantizeInt8", Precision::float32},
     {"RmsNorm", Precision::native},       {"Rope", Precision::native},
     {"Router", Precision::float32},       {"Softmax", Precision::float32},
-    {"SplitK", Precision::float32},       {"SwiGlu", Precision::native}};
+    {"SplitK", Precision::float32},       {"SwiGlu", Precision::native},
+    {"GemmInParts", Precision::native},   {"ConvBias", Precision::native},
+    {"Welford", Precision::float32}};
 
 TEST_CASE("right kernels pass on every fill, and their workloads report the level that they meet") {
   std::map<std::string, Precision> met;

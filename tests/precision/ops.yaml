@@ -45,6 +45,28 @@ GemmRelu:
   ref_api: none
   check: *python
 
+GemmInParts:
+  <<: *gemm
+  workloads:
+    - {label: deep, input_shape: [24, 2048], mat2_shape: [2048, 24], dtypes: *halves}
+    - {label: wide, input_shape: [64, 512], mat2_shape: [512, 64], dtypes: *halves}
+
+ConvBias:
+  <<: *op
+  ref_api: torch.nn.functional.conv1d
+  roofline: {vars: {count: "input.shape[0] * (input.shape[2] - weight.shape[2] + 1) * product(weight.shape)"}, flops: "2 * count", bytes: 1}
+  check: *aten
+  signature:
+    inputs:
+      input: {dtype: "float16 | bfloat16", shape: "[B, C, L]"}
+      weight: {dtype: "same_as(input)", shape: "[O, C, W]"}
+      bias: {dtype: "same_as(input)", shape: "[O]"}
+    outputs: {output: {dtype: "same_as(input)"}}
+    shape_rules: ["C > 0 and O > 0 and 0 < W <= L", "output.shape == (B, O, L - W + 1)"]
+  workloads:
+    - {label: stem, input_shape: [2, 4, 300], weight_shape: [16, 4, 3], dtypes: *halves}
+    - {label: deep, input_shape: [1, 128, 64], weight_shape: [16, 128, 3], dtypes: *halves}
+
 SplitK:
   <<: *gemm
   check: {<<: *aten, deterministic: false}
@@ -126,6 +148,18 @@ RmsNorm:
   workloads: &norm-workloads
     - {label: short, input_shape: [96, 32], normalized_shape: [32], dtypes: *halves}
     - {label: long, input_shape: [8, 2048], normalized_shape: [2048], dtypes: *halves}
+
+Welford:
+  <<: *rowwise
+  ref_api: torch.var
+  signature:
+    inputs: {input: {dtype: float32, shape: "[M, N]"}}
+    outputs: {output: {dtype: float32, shape: "[M]"}}
+    params: {dim: {type: int, default: 1}}
+    shape_rules: ["dim == 1 and 1 < N < 100"]
+  workloads:
+    - {label: short, input_shape: [4096, 3], dtypes: [float32]}
+    - {label: long, input_shape: [64, 96], dtypes: [float32]}
 
 LayerNormBackward:
   <<: *rowwise
