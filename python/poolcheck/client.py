@@ -61,8 +61,8 @@ def check(
         call(["init", "--from", staged.reference, "--output", spec], same_python=True)
         options = {"kernel": staged.kernel, "device": device or staged.device, "cases": cases}
         options |= {"failures": str(folder), "measure": measure, "seed": str(seed)}
-        arguments = [spec, *as_flags(options | {"precision": precision}), *flags]
-        result = report_of([*arguments, *["--backward"] * backward], same_python=True)
+        given = [*as_flags(options | {"precision": precision}), *["--backward"] * backward, *flags]
+        result = report_of([spec, *given], same_python=True)
         failed = not result.passed
     finally:
         if not failed:
@@ -83,7 +83,7 @@ def run(
     """Runs `poolcheck run` on spec files or folders. It raises as `check` does."""
     __tracebackhide__ = True
     options = {"op": op, "kernel": kernel, "device": device, "measure": measure}
-    result = report_of([*map(os.path.abspath, specs), *as_flags(options), *flags])
+    result = report_of([*(os.path.abspath(each) for each in specs), *as_flags(options), *flags])
     if not result.passed:
         raise CheckFailed(result)
     return result

@@ -89,6 +89,9 @@ class KernelIsRight(SpecTest):
     def __init__(self, *, op: dict[str, Any], case: str | None, **keywords: Any) -> None:
         super().__init__(**keywords)
         self.op, self.case, self.line = op, case, op["line"]
+        # A declared case's id has its workload's number. `-k` finds it by the label too.
+        if declared := re.fullmatch(r"workload-(\d+)-\w+", case or ""):
+            self.extra_keyword_matches.add(op["workloads"][int(declared[1])]["label"] or "")
 
     def runtest(self) -> None:
         flags = shlex.split(self.config.getoption("poolcheck_flags"))

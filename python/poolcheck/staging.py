@@ -99,7 +99,9 @@ def stage(
         required = required_names(parameters_of(kernel))
         asks = any(each.name == "outputs" for each in parameters_of(kernel))
         more = ["outputs=outputs"] if asks else ["*outputs"] if len(required) > len(names) else []
-        parameters = [*names, "*", "outputs"] if more else names
+        # A kernel gets its tensors by position, so they come before the params.
+        ordered = sorted(names, key=lambda name: not isinstance(examples[0][name], torch.Tensor))
+        parameters = [*ordered, "*", "outputs"] if more else ordered
         path = folder / "checked_kernel.py"
         kernel = write(path, "run", parameters, arguments + more, _function=kernel)
     device = "auto" if tensors[0].is_meta else str(tensors[0].device)
