@@ -35,6 +35,8 @@ if(POOLCHECK_TESTS)
   enable_testing()
   find_package(Catch2 3 REQUIRED)
   include(Catch)
+  # clang-tidy looks for its settings beside the batches.
+  configure_file(tests/.clang-tidy tests/.clang-tidy COPYONLY)
   poolcheck_add_folders(tests support ${folders})
   if(NOT POOLCHECK_STATIC_ONLY)
     poolcheck_add_folders(tests faults client pairs precision promises)

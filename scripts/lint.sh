@@ -21,36 +21,11 @@ each '\.py$' ruff format --check --quiet
 each '\.py$' ruff check --quiet
 all=$(grep -v '^tests/' <<<"$all" || true) each '\.py$' mypy
 
-# The real build compiles files in batches, and clang-tidy needs a command for each.
-cmake --preset default -B build/lint -DPOOLCHECK_UNITY=OFF --log-level=WARNING >/dev/null
-cached() { sed -n "s/^$1:[A-Z]*=//p" build/lint/CMakeCache.txt; }
-# A precompiled header serves only files with its own settings.
-settings=(-O0 -fPIC -pthread)
-
-# tidy HEADER FILES: lints the files, with that third-party header precompiled if one is named.
-tidy() {
-  grep -q '\.cpp$' <<<"$2" || return 0
-  # Kernels that poolcheck itself compiles have no command of their own, and need its header.
-  local flags=("${settings[@]}" "-I$PWD/include") pch=$PWD/build/lint/${1//\//_}.pch
-  if [ -n "$1" ]; then
-    echo "#include <$1>" >"${pch%.pch}"
-    # -ccc-install-dir finds the standard library of the build's compiler, as clang-tidy does.
-    clang++-22 -ccc-install-dir "$(dirname "$(cached CMAKE_CXX_COMPILER)")" -std=c++20 "${settings[@]}" \
-      -idirafter "$PWD/.deps/env/include" -idirafter "$(cached TORCH_INCLUDE_DIR)" -fpch-instantiate-templates \
-      -x c++-header "${pch%.pch}" -o "$pch"
-    flags+=(-include-pch "$pch")
-  fi
-  all=$2 each '\.cpp$' -n 1 -P "$(nproc)" clang-tidy -p build/lint --quiet "${flags[@]/#/--extra-arg=}"
-}
-
-# Reading LibTorch's or the JSON library's headers takes a third of the time of a file that has them.
-mentioning() { all=$2 each '\.cpp$' grep -lE "$1" || true; }
-without() { grep -vxF -- "$1" <<<"$2" || true; }
-with_torch=$(mentioning '^#include <ATen/' "$all")
-rest=$(without "$with_torch" "$all")
-with_json=$(mentioning '^#include "(base/json|report/fields)\.hpp"' "$rest")
-status=0
-tidy ATen/core/Tensor.h "$with_torch" || status=1
-tidy nlohmann/json.hpp "$with_json" || status=1
-tidy '' "$(without "$with_json" "$rest")" || status=1
-exit $status
+# clang-tidy takes the batches that the build compiles, so that it reads the headers once for each.
+sources=$({ grep '\.cpp$' <<<"$all" || true; } | sed "s|^|$PWD/|")
+[ -n "$sources" ] || exit 0
+mapfile -t batches < <(sed -nE 's|^ *"file": "(.*/Unity/.*)",?$|\1|p' build/compile_commands.json)
+batched=$(sed -nE 's/^#include "(.*)"$/\1/p' /dev/null "${batches[@]}")
+# Kernels that poolcheck itself compiles have no command of their own, and need its header.
+{ grep -lFf <(echo "$sources") /dev/null "${batches[@]}" || true; grep -vxF "$batched" <<<"$sources" || true; } |
+  xargs -r -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build --quiet "--extra-arg=-I$PWD/include"

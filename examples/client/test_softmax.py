@@ -1,6 +1,5 @@
-import torch
-
 import poolcheck
+import torch
 
 
 def softmax(x: torch.Tensor) -> torch.Tensor:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
-
 from poolcheck.solutions import default_symbol, in_our_convention, parameters_of
+
 from poolcheck_host.faults import Fault, Json
 from poolcheck_host.importing import import_api, import_file
 

@@ -28,6 +28,11 @@ constexpr std::int64_t kLeastChargedHead = 32;
 
 bool is_float(const TensorDesc& input) { return input.present && is_inexact(input.dtype); }
 
+/// A matrix of int8 is a quantised weight, where wider integers are indices.
+bool may_be_factor(const TensorDesc& input) {
+  return is_float(input) || (input.dtype == Dtype::int8 && input.shape.size() > 1);
+}
+
 /// What two workloads must share to be one variant: all but sizes and params' numbers.
 std::string structure_of(const Call& call) {
   std::string text;
@@ -108,7 +113,7 @@ Explorer::Explorer(const Space& space) : space_(space), solver_(space.op) {
                        first.inputs.size() > 1);
     std::set<std::size_t> operands;
     for (const Place& place : size.tie) {
-      if (place.is_axis() && is_float(first.inputs[place.index])) operands.insert(place.index);
+      if (place.is_axis() && may_be_factor(first.inputs[place.index])) operands.insert(place.index);
     }
     contracts_ = contracts_ || (!size.reaches_output && operands.size() > 1);
   }

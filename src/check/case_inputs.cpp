@@ -38,8 +38,7 @@ Tensors through_input_function(const LoadedOp& loaded, const cases::Case& item, 
   }
   while (given.size() < drawn.size() && !drawn[given.size()].defined()) given.emplace_back();
   if (given.size() != drawn.size()) {
-    std::vector<std::string> names;
-    for (const spec::TensorSpec& input : op.inputs) names.push_back(input.name);
+    const std::vector<std::string> names = spec::declared_names(op.inputs);
     const bool none = given.size() == 1 && !given.front().defined();
     throw Fault(Code::reference_error,
                 fmt::format("{} must return every input ({}), and it returned {}", role,

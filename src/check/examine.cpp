@@ -208,7 +208,7 @@ class Examination {
 
   std::shared_ptr<KernelCall> check_random(const Problem& problem) {
     const Tensors other = start(with_seed(problem, item_.seed, /*another=*/true))->results();
-    const Judge judge = random_judge(problem, other);
+    Judge judge = random_judge(problem, other);
     return verify_configurations(with_seed(problem, item_.seed, /*another=*/false),
                                  [&](const KernelCall&) { return judge; });
   }

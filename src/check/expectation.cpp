@@ -28,6 +28,7 @@ judge::Verdict Expectation::judge(const Tensors& actual, const cases::Expectatio
   judge::Verdict verdict =
       stated == nullptr ? expected_->judge(judged) : expected_->judge(judged, *stated);
   std::vector<report::OutputResult> outputs;
+  outputs.reserve(results_.size());
   for (const TensorDesc& result : results_) outputs.push_back({result});
   for (std::size_t i = 0; i < verdict.outputs.size(); ++i) {
     outputs[judged_[i]] = std::move(verdict.outputs[i]);

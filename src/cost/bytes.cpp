@@ -7,10 +7,10 @@ namespace {
 
 constexpr std::int64_t kTolerancePercent = 5;
 // DRAM also serves the kernel's code, its constants and page tables: up to 41 KB on an H100.
-constexpr std::int64_t kReadAllowance = 64 * 1024;
+constexpr std::int64_t kReadAllowance = 64 << 10;
 // Semaphores, counters and partial sums. They grow with the problem, so a thousandth of all the
 // predicted bytes is allowed too.
-constexpr std::int64_t kWriteAllowance = 8 * 1024;
+constexpr std::int64_t kWriteAllowance = 8 << 10;
 constexpr std::int64_t kWriteAllowanceDivisor = 1000;
 
 std::int64_t tolerance(std::int64_t bytes) { return bytes * kTolerancePercent / 100; }

@@ -57,7 +57,7 @@ std::vector<NamedSizes> halvings(const NamedSizes& sizes) {
 }  // namespace
 
 Problem read_problem(const Source& source, double most_elements) {
-  const Problem given = source.read({});
+  Problem given = source.read({});
   if (most_elements == 0) {
     tensor_sizes(given, source);
     return given;

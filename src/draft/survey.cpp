@@ -161,7 +161,7 @@ std::vector<Point> Survey::edges() const {
       const Symbol& symbol = symbols[index];
       if (symbol.listed) continue;
       const std::int64_t steps =
-          round < 2 ? round : static_cast<std::int64_t>(random() % (2 * round));
+          round < 2 ? round : static_cast<std::int64_t>(random() % (2ULL * round));
       point.values[index] =
           std::min(symbol.low + steps * symbol.step, far_above(symbol, symbol.low));
       if (round == 0) points.push_back(points_.front().with(index, symbol.low));

@@ -57,6 +57,7 @@ std::vector<cost::TimeSample> sample_times(const Work& work, int count) {
   std::vector<cost::TimeSample> samples;
   for (std::vector<Record>& call : record_calls(work, count)) {
     std::vector<cost::TimedLaunch> launches;
+    launches.reserve(call.size());
     for (Record& record : call) launches.push_back(std::move(record.timed));
     samples.push_back(cost::busy_time(std::move(launches)));
   }

@@ -110,6 +110,7 @@ class Expected::State {
 
   Verdict judge(const Tensors& actual, const Tensors& stated) {
     std::vector<ErrorSummary> summaries;
+    summaries.reserve(criteria.judged.size());
     for (std::size_t i = 0; i < criteria.judged.size(); ++i)
       summaries.emplace_back(criteria.result(i), i);
     Precision level = Precision::float32;
@@ -166,6 +167,7 @@ class Expected::State {
 
   [[nodiscard]] Problem problem_in(const Slice& slice) const {
     std::vector<Dtype> dtypes;
+    dtypes.reserve(criteria.judged.size());
     for (const std::size_t i : criteria.judged) dtypes.push_back(criteria.results[i].dtype);
     return {reference_, criteria.description, params_, slice.of_inputs(inputs_), criteria.judged,
             dtypes,     dtypes.front()};

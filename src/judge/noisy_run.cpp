@@ -85,7 +85,7 @@ class NoisyRun final : public Interceptor {
   /// itself.
   at::Tensor drift_of_statistic(const Step& step, const StepRecord& record) const {
     if (!record.statistic.defined()) return {};
-    const at::Tensor error = finite_part(step.operands().back() - record.statistic);
+    at::Tensor error = finite_part(step.operands().back() - record.statistic);
     if (!error.any().item<bool>()) return {};
     if (step.arguments.front().toTensor().requires_grad()) return error;
     return finite_part(record.statistic).mul_(error.ne(0)).mul_(roundoff_);

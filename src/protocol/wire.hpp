@@ -57,7 +57,7 @@ struct Wire<T> {
   static void for_each_field(auto& message, const auto& visit) {
     std::string_view keys = T::kFields;
     [[maybe_unused]] const auto next_key = [&keys] {
-      const std::string key(keys.substr(0, keys.find(',')));
+      std::string key(keys.substr(0, keys.find(',')));
       keys.remove_prefix(std::min(keys.size(), key.size() + 2));
       return key;
     };

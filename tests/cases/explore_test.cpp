@@ -98,7 +98,7 @@ TEST_CASE("each size has several counts of each tile, with a remainder and witho
     CHECK(any_case("Gemm", [&](const Bound& at) { return at[size] > 65535; }));
   }
   CHECK(any_case("Gemm", [](const Bound& at) { return at["M"] > 256 && at["N"] > 256; }));
-  CHECK(any_case("Gemm", [](const Bound& at) { return at["M"] > 8 * 128 && at["N"] > 256; }));
+  CHECK(any_case("Gemm", [](const Bound& at) { return at["M"] > 8L * 128 && at["N"] > 256; }));
 }
 
 TEST_CASE("an input keeps the layout that the workloads give it") {

@@ -1,10 +1,9 @@
 import shutil
 from pathlib import Path
 
+import poolcheck
 import pytest
 import torch
-
-import poolcheck
 
 
 def reference(x, alpha, y):

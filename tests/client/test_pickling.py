@@ -5,7 +5,6 @@ import sys
 import threading
 
 import pytest
-
 from poolcheck import UsageError
 from poolcheck.pickling import save
 

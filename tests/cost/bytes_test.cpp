@@ -30,15 +30,15 @@ TEST_CASE("a layout touches whole fetches of 64 bytes") {
   CHECK(touched_bytes(floats({8, 0})) == 0);
   CHECK(touched_bytes(floats({100}, {2})) == 796);
   CHECK(touched_bytes(floats({100}, {32})) == 6400);
-  CHECK(touched_bytes(floats({8, 24}, {128, 1})) == 8 * 128);
-  CHECK(touched_bytes(floats({8, 24}, {129, 1})) == 8 * (96 + 60));
+  CHECK(touched_bytes(floats({8, 24}, {128, 1})) == 8L * 128);
+  CHECK(touched_bytes(floats({8, 24}, {129, 1})) == 8L * (96 + 60));
 }
 
 TEST_CASE("a strided input is judged, and its floor is set, by what it must touch") {
   const std::int64_t count = 2 * kMillion;
   const Expected every_32nd = expect(8 * count, {{floats({count}, {32})}}, {floats({count})});
   CHECK(verdict(every_32nd, {134'232'320, 4 * count}) == BytesVerdict::match);
-  CHECK(verdict(every_32nd, {2 * 134'232'320, 4 * count}) == BytesVerdict::over);
+  CHECK(verdict(every_32nd, {2L * 134'232'320, 4 * count}) == BytesVerdict::over);
   CHECK(floor_bytes(every_32nd).read == 64 * count);
 
   const Expected dense = expect(8 * count, {{floats({count})}}, {floats({count})});

@@ -55,7 +55,7 @@ std::optional<Shape> product(const Shapes& x) {
 }
 
 TEST_CASE("a draft of chained windows agrees with its reference at sizes that were never traced") {
-  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(7);
   const auto draw = [&](int low, int high) {
     return low + static_cast<int>(random() % (high - low + 1));
   };

@@ -132,7 +132,9 @@ TEST_CASE("a reference that is given inplace=True writes its input") {
 
 TEST_CASE(
     "what follows an overflow or an underflow is not judged, but a result's own overflow is") {
-  const auto row = [](std::vector<float> values) { return at::tensor(values).view({1, -1}); };
+  const auto row = [](const std::vector<float>& values) {
+    return at::tensor(values).view({1, -1});
+  };
   const auto by = [&](ref::Function function, const at::Tensor& input) {
     return OneCall("none", matrices(), {input}, std::move(function));
   };

@@ -113,10 +113,11 @@ TEST_CASE("commands on the old specs, kernels and case files give their exit sta
 
 TEST_CASE("a library built on the old header passes") {
   const OldProject project;
-  const ProgramResult built = run_program({"env", "-C", project.path(), "sh", "-c",
-                                           "${CXX:-c++} -std=c++20 -shared -fPIC -Iinclude "
-                                           "-I\"$0\" specs/softmax.cpp fields.cpp -o old.so",
-                                           build_dir() / "include"});
+  const char* command =
+      "${CXX:-c++} -std=c++20 -shared -fPIC -Iinclude -I\"$0\" specs/softmax.cpp fields.cpp -o "
+      "old.so";
+  const ProgramResult built =
+      run_program({"env", "-C", project.path(), "sh", "-c", command, build_dir() / "include"});
   INFO(built.err);
   REQUIRE(built.status == 0);
   CHECK_THAT(project.poolcheck({"run", "--op", "SoftmaxFwdOp", "--kernel", "old.so:fields",

@@ -61,6 +61,7 @@ std::vector<Task> sweep_of(const std::string& op, const std::string& text,
 
 std::vector<Shape> shapes_of(const Task& task) {
   std::vector<Shape> shapes;
+  shapes.reserve(task.item.call.inputs.size());
   for (const TensorDesc& input : task.item.call.inputs) shapes.push_back(input.shape);
   return shapes;
 }

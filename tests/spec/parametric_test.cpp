@@ -57,7 +57,7 @@ TEST_CASE("a parametric row gives the tensors, and the tensors give the row's in
   const spec::OpSpec& linear = specs.ops[0];
   const spec::Binding plain = spec::bind_workload(linear, 0, Dtype::bfloat16);
   CHECK(tensors(plain) == "x:bfloat16[2,3,16] weight:bfloat16[16,12] y:bfloat16[2,3,12] ");
-  CHECK(plain.predicted == Prediction{2 * 6 * 16 * 12, 2 * (96 + 192 + 72)});
+  CHECK(plain.predicted == Prediction{2L * 6 * 16 * 12, 2L * (96 + 192 + 72)});
   CHECK(plain.call.symbols.empty());
   CHECK(linear.outputs[0].axes_at(3) == std::vector<std::string>{"", "", "N"});
 
@@ -104,7 +104,7 @@ TEST_CASE("generators give values, and without their lengths `requires` gives a 
   CHECK(tensors(ragged) == "x:float32[16] offsets:int32[4] y:float32[16] totals:float32[3] ");
   CHECK(ragged.domains[1] == spec::ValueDomain{.kind = ValueKind::given, .values = {0, 3, 3, 16}});
   CHECK(*ragged.call.param("start_scalar") == Literal{std::int64_t{0}});
-  CHECK(ragged.predicted->bytes == 4 * (16 + 4 + 16 + 3));
+  CHECK(ragged.predicted->bytes == 4L * (16 + 4 + 16 + 3));
   Call resized = ragged.call;
   resized.inputs[0].shape = {100};
   CHECK_THAT(spec::bind(op, resized).reason,
@@ -116,7 +116,7 @@ TEST_CASE("generators give values, and without their lengths `requires` gives a 
   // In place, the input counts twice and its alias not at all.
   const spec::Binding even = spec::bind_workload(op, 1, Dtype::float32);
   CHECK(even.written == std::vector{true, false, false});
-  CHECK(even.predicted->bytes == 4 * (2 * 16 + 5 + 1 + 4));
+  CHECK(even.predicted->bytes == 4L * (2 * 16 + 5 + 1 + 4));
   CHECK(tensors(spec::bind_workload(op, 2, Dtype::float32)) == "x:float32[32] y:float32[32] ");
 }
 

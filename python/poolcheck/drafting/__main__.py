@@ -12,11 +12,12 @@ CHANNEL = 3
 def main() -> None:
     sys.dont_write_bytecode = True
     sys.path[0] = str(Path(__file__).parents[2])
+    from poolcheck_host.faults import Fault
+    from poolcheck_host.importing import import_file
+
     from poolcheck.drafting import definition, function, kernelbench
     from poolcheck.drafting.problem import Json, Problem, Unreadable
     from poolcheck.drafting.tracer import Tracer
-    from poolcheck_host.faults import Fault
-    from poolcheck_host.importing import import_file
 
     def read(request: Json) -> Problem:
         path, symbol, sizes = Path(request["file"]), request["symbol"], request["sizes"]

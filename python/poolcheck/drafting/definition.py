@@ -9,8 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from poolcheck.drafting.problem import Json, Problem, Unreadable, to_literal
 from poolcheck_host.importing import import_file
+
+from poolcheck.drafting.problem import Json, Problem, Unreadable, to_literal
 
 REQUIRED_KEYS = ("name", "axes", "inputs", "outputs", "reference")
 LAST_OFFSET = re.compile(r"(\w+)\[-1\](\.item\(\))?")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import torch
+from poolcheck_host.function import param_value
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from poolcheck.drafting.problem import (
@@ -17,7 +18,6 @@ from poolcheck.drafting.problem import (
     to_literal,
 )
 from poolcheck.solutions import in_our_convention
-from poolcheck_host.function import param_value
 
 # A reference that cannot run on meta tensors gets real ones, up to 1 GiB in float32.
 MOST_REAL_ELEMENTS = 1 << 28

@@ -46,7 +46,7 @@ class SketchWriter {
     entry_.flops = {"work"};
     entry_.bytes = {fmt::to_string(fmt::join(bytes_, " + "))};
     for (const auto& [input, domain] : form_.values)
-      entry_.values.push_back({input + ": " + domain});
+      entry_.values.push_back({fmt::format("{}: {}", input, domain)});
     for (const auto& [when, reason] : form_.left_out) {
       entry_.deliberate.push_back(
           {fmt::format("{{when: {}, reason: {}}}", quote(when), quote(reason))});

@@ -52,7 +52,7 @@ std::optional<Call> call_of(const Explorer& explorer, const Variant& from,
 
 /// A wrong guess costs only a few cases, since the spec accepts each call whatever its recipe.
 std::string likely_family(const Explorer& explorer) {
-  const std::string known = ops::family_of(explorer.op());
+  std::string known = ops::family_of(explorer.op());
   if (!known.empty() || !explorer.contracts()) return known;
   const auto is_stride = [](const spec::ParamSpec& param) {
     return is_per_axis(role_of(param.name));

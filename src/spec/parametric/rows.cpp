@@ -200,6 +200,7 @@ Dtype dtype_in(const Reader& reader, const Workload& workload, const Combo& comb
 std::vector<Dtype> case_dtypes(const Reader& reader, const Workload& workload, const Row& row) {
   const auto dtypes_of = [&](std::size_t tensor) {
     std::vector<Dtype> dtypes;
+    dtypes.reserve(row.dtype_cases.size());
     for (const Combo& combo : row.dtype_cases)
       dtypes.push_back(dtype_in(reader, workload, combo, tensor));
     return dtypes;

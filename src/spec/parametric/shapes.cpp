@@ -161,6 +161,7 @@ class ShapeWriter {
       return "False";
     }
     std::vector<std::string> parts;
+    parts.reserve(subjects.size());
     for (std::size_t i = 0; i < subjects.size(); ++i)
       parts.push_back(fits(subjects[i], *when.items[i]));
     return fmt::format("{}", fmt::join(parts, " and "));
@@ -168,6 +169,7 @@ class ShapeWriter {
 
   std::vector<std::string> subjects_of(const yaml::Node& match, const Arguments& arguments) {
     std::vector<const yaml::Node*> nodes;
+    nodes.reserve(match.items.size());
     for (const yaml::NodePtr& item : match.items) nodes.push_back(item.get());
     if (nodes.empty()) nodes.push_back(&match);
     std::vector<std::string> subjects;

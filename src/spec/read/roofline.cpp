@@ -202,7 +202,7 @@ void read_func(Reader& reader, const Text& func) {
                                 where);
   Synthesizer synthesizer(reader, {});
   if (flops && bytes && synthesizer.resolve(*flops) && synthesizer.resolve(*bytes)) {
-    reader.program.roofline = {{}, std::move(*flops), std::move(*bytes)};
+    reader.program.roofline = {{}, std::move(*flops), std::move(bytes)};
   }
 }
 
