@@ -73,7 +73,7 @@ def call_by_position(
     unnamed: Sequence[str],
     outputs: Sequence[Any] = (),
 ) -> Any:
-    """A param takes the place that has its name. Tensors, other params and outputs fill the rest."""
+    """A param takes the place that has its name. Tensors, other params and outputs follow."""
     keywords = dict(params)
     waiting = [*tensors, *(keywords.pop(name) for name in unnamed), *outputs]
     arguments = []

@@ -144,6 +144,7 @@ class RangeRun final : public Interceptor {
             at::where(size.gt(limit), values * std::numeric_limits<double>::infinity(), values));
       }
       // Which infinity a sum reaches first depends on its order.
+      if (accumulates(kind)) values.masked_fill_(values.isinf(), kNotANumber);
       if (i < record.sum_overflows.size())
         values.masked_fill_(record.sum_overflows[i], kNotANumber);
       if (makes_scores) values.masked_fill_(size.gt(kLargestScore), kNotANumber);
