@@ -184,7 +184,10 @@ class RangeRun final : public Interceptor {
 
   /// What is made from a value past the narrow format's range stays in float32 too.
   [[nodiscard]] bool is_narrow(const Step& step, const StepRecord& record) const {
-    if (level_ < Precision::native || record.stays_in_range) return false;
+    // Outside attention, a product may be rounded before its bias is added.
+    const bool is_rounded_early =
+        record.kind == StepKind::product && recording_.products_before_exponential == 0;
+    if (level_ < Precision::native || (record.stays_in_range && !is_rounded_early)) return false;
     return std::ranges::none_of(step.operands(), [&](const at::Tensor& operand) {
       return finite_part(operand).abs_().gt(formats_.narrow.max).any().item<bool>();
     });

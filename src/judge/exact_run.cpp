@@ -55,11 +55,10 @@ class ExactRun final : public Interceptor {
       record.skips_zeros = operands.size() > 1 && std::ranges::any_of(operands, has_non_finite);
     } else if (const Tensors operands = step.operands(); operands.size() == 2) {
       // A masked score stays masked, though its row's maximum and total are NaN.
-      const bool shifts = step.kind == StepKind::arithmetic && step.is_inside_fused_op;
+      const bool shifts = step.kind == StepKind::arithmetic;
       record.skips_zeros =
           (shifts || step.kind == StepKind::divide) && has_non_finite(operands.back());
-      if (step.kind == StepKind::arithmetic && operands.back().dim() > 0 &&
-          operands.back().numel() < operands.front().numel())
+      if (shifts && operands.back().dim() > 0 && operands.back().numel() < operands.front().numel())
         record.statistic = operands.back().clone();
     }
     c10::Stack returned = call_skipping_zeros(step, record, step.arguments);

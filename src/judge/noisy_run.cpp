@@ -99,7 +99,7 @@ class NoisyRun final : public Interceptor {
   }
 
   void add_relative_error(const at::Tensor& values, double size) {
-    values.mul_(errors_.factors(values, size * roundoff_));
+    errors_.add_relative(values, size * roundoff_);
   }
 
   void narrow(const at::Tensor& values, bool keeps_range = false) {
@@ -159,6 +159,7 @@ class NoisyRun final : public Interceptor {
           terms.clamp_max(is_product ? kAtomicPartsOfProduct : kAtomicPartsOfSum);
       size = size + parts.sqrt() * (formats_.narrow.roundoff() / 4);
     }
+    if (size.dim() == 0) return errors_.add_scaled(sum, record.sum_scales[i], size.item<double>());
     sum.addcmul_(record.sum_scales[i], errors_.noise(sum) * size);
   }
 

@@ -34,6 +34,17 @@ const at::Tensor& noise_table(at::Device device) {
   return table;
 }
 
+bool spans_periods(const at::Tensor& values) {
+  return values.numel() > kNoisePeriod && values.is_contiguous();
+}
+
+/// A row for each whole period, and the rest. Noise broadcast over these is never written out.
+std::array<at::Tensor, 2> in_periods(const at::Tensor& values) {
+  const at::Tensor flat = values.view(-1);
+  const std::int64_t whole = flat.numel() / kNoisePeriod * kNoisePeriod;
+  return {flat.slice(0, 0, whole).view({-1, kNoisePeriod}), flat.slice(0, whole)};
+}
+
 std::int64_t dropped_bits(int digits) { return (std::int64_t{1} << (kFloat64Digits - digits)) - 1; }
 
 }  // namespace
@@ -42,16 +53,39 @@ bool fits_digits(const at::Tensor& values, int digits) {
   return !values.view(at::kLong).bitwise_and(dropped_bits(digits)).any().item<bool>();
 }
 
+at::Tensor RoundingErrors::next_period(at::Device device) {
+  const auto start = static_cast<std::int64_t>(random_() % kNoisePeriod);
+  return noise_table(device).narrow(0, start, kNoisePeriod);
+}
+
 at::Tensor RoundingErrors::noise(const at::Tensor& like) {
   const std::int64_t count = like.numel();
-  const auto start = static_cast<std::int64_t>(random_() % kNoisePeriod);
-  at::Tensor line = noise_table(like.device()).narrow(0, start, kNoisePeriod);
+  at::Tensor line = next_period(like.device());
   if (count > kNoisePeriod) line = line.repeat({count / kNoisePeriod + 1});
   return line.narrow(0, 0, count).view(like.sizes());
 }
 
-at::Tensor RoundingErrors::factors(const at::Tensor& like, double deviation) {
-  return noise(like).mul(deviation).add_(1);
+void RoundingErrors::add_relative(const at::Tensor& values, double deviation) {
+  if (!spans_periods(values)) {
+    values.mul_(noise(values).mul(deviation).add_(1));
+    return;
+  }
+  const at::Tensor factors = next_period(values.device()).mul(deviation).add_(1);
+  for (const at::Tensor& part : in_periods(values)) part.mul_(factors.narrow(0, 0, part.size(-1)));
+}
+
+void RoundingErrors::add_scaled(const at::Tensor& values, const at::Tensor& scales,
+                                double deviation) {
+  if (!spans_periods(values) || !spans_periods(scales)) {
+    values.addcmul_(scales, noise(values), deviation);
+    return;
+  }
+  const at::Tensor line = next_period(values.device());
+  const auto parts = in_periods(values);
+  const auto their_scales = in_periods(scales);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    parts[i].addcmul_(their_scales[i], line.narrow(0, 0, parts[i].size(-1)), deviation);
+  }
 }
 
 void RoundingErrors::round(const at::Tensor& values, const FloatFormat& format, Mode mode) {

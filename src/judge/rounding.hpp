@@ -19,8 +19,10 @@ class RoundingErrors {
 
   /// Independent values of mean 0 and variance 1, with the shape and the device of `like`.
   at::Tensor noise(const at::Tensor& like);
-  /// 1, with noise of this standard deviation.
-  at::Tensor factors(const at::Tensor& like, double deviation);
+  /// In place: values * (1 + deviation * noise).
+  void add_relative(const at::Tensor& values, double deviation);
+  /// In place: values + scales * deviation * noise. `scales` has the shape of `values`.
+  void add_scaled(const at::Tensor& values, const at::Tensor& scales, double deviation);
 
   enum class Mode : std::uint8_t { nearest, toward_zero };
   /// Rounds in place to a grid that is stretched at random: round(x * s) / s. Equal values then
@@ -28,6 +30,8 @@ class RoundingErrors {
   void round(const at::Tensor& values, const FloatFormat& format, Mode mode = Mode::nearest);
 
  private:
+  at::Tensor next_period(at::Device device);
+
   std::mt19937_64 random_;
 };
 

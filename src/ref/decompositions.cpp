@@ -247,6 +247,14 @@ Tensors hardswish(Args args, Context /*context*/) {
   return {args.first() * (args.first() + 3).clamp(0, 6) / 6};
 }
 
+Tensors round_to_decimals(Args args, Context /*context*/) {
+  const double decimals = args.number("decimals", 0);
+  if (decimals == 0) return {};
+  const double power = std::pow(10, std::abs(decimals));
+  const at::Tensor x = args.first();
+  return {decimals > 0 ? (x * power).round() / power : (x / power).round() * power};
+}
+
 Tensors silu(Args args, Context /*context*/) { return {args.first() * args.first().sigmoid()}; }
 
 Tensors silu_backward(Args args, Context /*context*/) {
@@ -360,6 +368,7 @@ Decomposition find_decomposition(std::string_view name) {
       {"native_layer_norm", layer_norm},
       {"native_layer_norm_backward", layer_norm_backward},
       {"rms_norm", rms_norm},
+      {"round", round_to_decimals},
       {"scaled_dot_product_attention", attention},
       {"silu", silu},
       {"silu_backward", silu_backward},
