@@ -24,7 +24,9 @@ class CallCounter {
   /// Traces one call. Its kernels are disassembled in the background.
   explicit CallCounter(const Work& work) : work_(work) {
     const auto graphs = graphs_launched_in([&] { records_ = record_calls(work, 1).front(); });
-    if (!graphs.empty()) {
+    if (!graphs.empty() && !counts_graphs()) {
+      refusal_ = "a CUDA graph in a Python kernel is timed, but not counted";
+    } else if (!graphs.empty()) {
       work_ = with_fresh_graphs(work, graphs);
       // Only a fresh instance shows which cubins it launches.
       refusal_ = failure_of([&] { record_calls(work_, 1); });

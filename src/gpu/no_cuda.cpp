@@ -17,6 +17,7 @@ std::string why_no_device() { return "poolcheck was built without the CUDA toolk
 std::string why_no_times() { return why_no_device(); }
 std::string why_no_counters() { return why_no_device(); }
 void start_measuring(cost::Level) {}
+void leave_graphs_uncounted() {}
 void keep_counters(bool) {}
 void expect_counting(bool) {}
 
