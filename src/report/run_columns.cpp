@@ -27,7 +27,8 @@ struct Tally {
   std::size_t passed = 0;
   std::size_t failed = 0;
   std::map<Precision, std::size_t> levels;  ///< Of those that passed.
-  std::optional<double> max_ulps;           ///< Likewise.
+  /// Likewise. In ulps, any answer near zero would set the largest.
+  std::optional<double> relative_error;
   std::string kernel;
 };
 
@@ -36,10 +37,12 @@ void add(Tally& tally, const CaseResult& result) {
   if (!passed(result)) return;
   ++tally.passed;
   if (result.precision) ++tally.levels[*result.precision];
-  tally.max_ulps = std::max(tally.max_ulps, max_ulps(result));
+  for (const OutputResult& output : result.outputs) {
+    tally.relative_error = std::max(tally.relative_error, output.relative_error);
+  }
 }
 
-/// "precision float32 in 40, native in 3; largest error 2.50 ulps".
+/// "precision float32 in 40, native in 3; relative error up to 0.0021".
 std::string describe_accuracy(const Tally& tally) {
   std::vector<std::string> levels;
   levels.reserve(tally.levels.size());
@@ -48,7 +51,10 @@ std::string describe_accuracy(const Tally& tally) {
                                            : fmt::format("{} in {}", to_string(level), count));
   }
   return join({levels.empty() ? "" : "precision " + join(levels, ", "),
-               tally.max_ulps ? "largest error " + in_ulps(*tally.max_ulps) : ""},
+               tally.relative_error
+                   ? fmt::format("relative error {}{:.2g}",
+                                 *tally.relative_error > 0 ? "up to " : "", *tally.relative_error)
+                   : ""},
               "; ");
 }
 

@@ -38,7 +38,7 @@ CaseResult wrong_case(const std::string& id, ErrorKind kind, const std::string& 
 
 CaseResult with_accuracy(CaseResult result, Precision level, double ulps) {
   result.precision = level;
-  result.outputs = {{.tensor = {.name = "y"}, .max_ulps = ulps}};
+  result.outputs = {{.tensor = {.name = "y"}, .max_ulps = ulps, .relative_error = ulps / 1000}};
   return result;
 }
 
@@ -100,8 +100,8 @@ TEST_CASE("passes show their level and error: declared cases each, generated one
               with_accuracy(generated_case("Norm", "b"), Precision::native, 2.25)});
   CHECK_THAT(report::render(run, Format::text), has("mixed       1.50  pass"));
   CHECK_THAT(report::render(run, GENERATE(Format::text, Format::markdown, Format::html)),
-             has("2 generated cases passed (precision float32 in 1, native in 1; largest error "
-                 "2.25 ulps)"));
+             has("2 generated cases passed (precision float32 in 1, native in 1; relative error "
+                 "up to 0.0022)"));
 }
 
 TEST_CASE("every skip is counted with its code, and every waiver gives its reason") {
