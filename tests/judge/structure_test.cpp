@@ -1,66 +1,13 @@
 // References of every form: written inputs, absent outputs, lists, numbers and Python's defaults.
 
-#include <ATen/TensorOperators.h>
-#include <ATen/ops/arange.h>
-#include <ATen/ops/ones.h>
-#include <fmt/format.h>
-
-#include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "judge/expected.hpp"
-#include "spec/load.hpp"
+#include "one_call.hpp"
 
 namespace poolcheck::judge {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
-
-/// An op of one call, from the parts of its spec.
-class OneCall {
- public:
-  OneCall(const std::string& ref_api, const std::string& signature, Tensors given,
-          ref::Function function = {}, const std::string& check = "{}")
-      : specs_(spec::load_text("op.yaml",
-                               fmt::format("Op: {{ref_api: {}, status: implemented, signature: {}, "
-                                           "check: {}, roofline: {{flops: 1, bytes: 1}}}}",
-                                           ref_api, signature, check))),
-        inputs_(std::move(given)),
-        reference_(function ? ref::Reference(op(), std::move(function)) : ref::Reference(op())),
-        expected_(reference_, op(), bound(), inputs_) {}
-
-  [[nodiscard]] Tensors answers() const { return expected_.outputs(); }
-  [[nodiscard]] Verdict judge(const Tensors& results) const { return expected_.judge(results); }
-
- private:
-  [[nodiscard]] const spec::OpSpec& op() const { return specs_.ops.at(0); }
-
-  [[nodiscard]] spec::Binding bound() const {
-    Call call{.op = "Op"};
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      call.inputs.push_back(
-          {op().inputs.at(i).name, dtype_of(inputs_[i]), inputs_[i].sizes().vec()});
-    }
-    spec::Binding binding = spec::bind(op(), call);
-    INFO(binding.reason);
-    REQUIRE(binding.outcome == spec::Outcome::accepted);
-    return binding;
-  }
-
-  spec::SpecSet specs_;
-  Tensors inputs_;
-  ref::Reference reference_;
-  Expected expected_;
-};
-
-at::Tensor wave(const Shape& shape) {
-  return at::arange(element_count(shape), at::kFloat).sin().view(shape);
-}
-
-std::string matrices(const std::string& more = "") {
-  return R"({inputs: {input: &m {dtype: float32, shape: "[M, N]"}}, outputs: {output: *m})" + more +
-         "}";
-}
 
 TEST_CASE("an op whose rows depend on their place is not judged in slices") {
   const at::Tensor input = wave({1024, 1024});
@@ -128,38 +75,6 @@ TEST_CASE("a reference that is given inplace=True writes its input") {
   const at::Tensor answer = wave({4, 3}).relu();
   CHECK(relu.judge({answer, answer}).passed());
   CHECK_FALSE(relu.judge({answer, wave({4, 3})}).passed());
-}
-
-TEST_CASE(
-    "what follows an overflow or an underflow is not judged, but a result's own overflow is") {
-  const auto row = [](const std::vector<float>& values) {
-    return at::tensor(values).view({1, -1});
-  };
-  const auto by = [&](ref::Function function, const at::Tensor& input) {
-    return OneCall("none", matrices(), {input}, std::move(function));
-  };
-  const OneCall doubled =
-      by([](const Tensors& x, const Params&) { return Tensors{x[0] * 2}; }, row({3e38, 1}));
-  CHECK(doubled.judge({row({INFINITY, 2})}).passed());
-  CHECK_FALSE(doubled.judge({row({NAN, 2})}).passed());
-
-  const OneCall cubed =
-      by([](const Tensors& x, const Params&) { return Tensors{x[0] * x[0] * x[0] - x[0] * x[0]}; },
-         row({1e30, 2}));
-  CHECK(cubed.judge({row({NAN, 4})}).passed());
-  CHECK_FALSE(cubed.judge({row({NAN, 5})}).passed());
-
-  const auto times_ones = [](const Tensors& x, const Params&) {
-    return Tensors{x[0].mm(x[0].new_ones({3, 3}))};
-  };
-  const at::Tensor infinite = row({INFINITY, INFINITY, INFINITY});
-  CHECK(by(times_ones, row({3e38, 3e38, -3e38})).judge({infinite}).passed());
-  CHECK_FALSE(by(times_ones, row({1e38, 1e38, -1e38})).judge({infinite}).passed());
-
-  const OneCall running("torch.cumprod", matrices(", params: {dim: {type: int, default: 1}}"),
-                        {row({1e-30, 1e-30, 1e38})});
-  CHECK(running.judge({row({1e-30, 0, 0})}).passed());
-  CHECK_FALSE(running.judge({row({0, 0, 0})}).passed());
 }
 
 TEST_CASE("an absent output does not shift the later ones") {

@@ -1,0 +1,77 @@
+// What depends on a right kernel's order of evaluation is allowed, and no more.
+
+#include <cmath>
+
+#include "judge/rounding.hpp"
+#include "one_call.hpp"
+
+namespace poolcheck::judge {
+namespace {
+
+at::Tensor one_row(const std::vector<float>& values) { return at::tensor(values).view({1, -1}); }
+
+TEST_CASE(
+    "what follows an overflow or an underflow is not judged, but a result's own overflow is") {
+  const auto by = [&](ref::Function function, const at::Tensor& input) {
+    return OneCall("none", matrices(), {input}, std::move(function));
+  };
+  const OneCall doubled =
+      by([](const Tensors& x, const Params&) { return Tensors{x[0] * 2}; }, one_row({3e38, 1}));
+  CHECK(doubled.judge({one_row({INFINITY, 2})}).passed());
+  CHECK_FALSE(doubled.judge({one_row({NAN, 2})}).passed());
+
+  const OneCall cubed =
+      by([](const Tensors& x, const Params&) { return Tensors{x[0] * x[0] * x[0] - x[0] * x[0]}; },
+         one_row({1e30, 2}));
+  CHECK(cubed.judge({one_row({NAN, 4})}).passed());
+  CHECK_FALSE(cubed.judge({one_row({NAN, 5})}).passed());
+
+  const auto times_ones = [](const Tensors& x, const Params&) {
+    return Tensors{x[0].mm(x[0].new_ones({3, 3}))};
+  };
+  const at::Tensor infinite = one_row({INFINITY, INFINITY, INFINITY});
+  CHECK(by(times_ones, one_row({3e38, 3e38, -3e38})).judge({infinite}).passed());
+  CHECK_FALSE(by(times_ones, one_row({1e38, 1e38, -1e38})).judge({infinite}).passed());
+
+  const OneCall running("torch.cumprod", matrices(", params: {dim: {type: int, default: 1}}"),
+                        {one_row({1e-30, 1e-30, 1e38})});
+  CHECK(running.judge({one_row({1e-30, 0, 0})}).passed());
+  CHECK_FALSE(running.judge({one_row({0, 0, 0})}).passed());
+}
+
+TEST_CASE("a masked score may stay masked beside a NaN, and the others may not drop it") {
+  const OneCall call("torch.softmax", matrices(", params: {dim: {type: int, default: 1}}"),
+                     {one_row({NAN, 1, -INFINITY})});
+  CHECK(call.judge({one_row({NAN, NAN, NAN})}).passed());
+  CHECK(call.judge({one_row({NAN, NAN, 0})}).passed());
+  CHECK_FALSE(call.judge({one_row({NAN, 1, 0})}).passed());
+}
+
+TEST_CASE("rounding to decimals may go either way only where 16 bits cannot tell") {
+  // Ten times 0.451 rounds to 4.5 in bfloat16.
+  const auto halves = [](const std::vector<float>& values) {
+    return one_row(values).to(at::kBFloat16);
+  };
+  const OneCall call(
+      "torch.round",
+      R"({inputs: {input: &m {dtype: bfloat16, shape: "[M, N]"}}, outputs: {output: *m},
+                         params: {decimals: {type: int, default: 1}}})",
+      {halves({0.451, 0.02})});
+  CHECK(call.judge({halves({0.5, 0})}).passed());
+  CHECK(call.judge({halves({0.4, 0})}).passed());
+  CHECK_FALSE(call.judge({halves({0.5, 0.1})}).passed());
+}
+
+TEST_CASE("noise that is broadcast over a large tensor is the noise that is written out") {
+  const at::Tensor ones = at::ones({600'000}, at::kDouble);
+  const at::Tensor noise = RoundingErrors(7).noise(ones);
+  const at::Tensor relative = ones.clone();
+  RoundingErrors(7).add_relative(relative, 0.5);
+  CHECK(relative.equal(noise.mul(0.5).add(1)));
+  const at::Tensor scaled = ones.clone();
+  RoundingErrors(7).add_scaled(scaled, ones.mul(4), 0.5);
+  CHECK(scaled.equal(noise.mul(2).add(1)));
+}
+
+}  // namespace
+}  // namespace poolcheck::judge
