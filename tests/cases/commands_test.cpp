@@ -16,7 +16,8 @@ TEST_CASE("a workload that sets a shape symbol is run") {
   CHECK(cases[0].at("outputs").at(0).at("shape") == Json{12});
 }
 
-TEST_CASE("--shape moves the sizes that a workload ties to it, and is given once for an input") {
+TEST_CASE(
+    "the flag --shape moves the sizes that a workload ties to it, and is given once for an input") {
   const Words run = on_torch("Product") + Words{"--workload", "small", "--shape", "input=5,9"};
   const Json cases = cases_of_run(run, "cpu", 0);
   REQUIRE(column(cases, "status") == Words{"pass"});
