@@ -33,7 +33,7 @@ std::vector<Literal> parse_range(const std::vector<std::string>& pieces) {
   if (multiplies ? *step < 2 || *first == 0 : *step == 0) refuse("the range never reaches its end");
   std::vector<Literal> values;
   for (std::int64_t value = *first; values.size() <= kMostValues;) {
-    values.push_back(Literal{value});
+    values.emplace_back().value = value;
     if (multiplies ? value > *last / *step : value > *last - *step) break;
     value = multiplies ? value * *step : value + *step;
   }
