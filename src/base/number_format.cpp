@@ -8,6 +8,8 @@ namespace poolcheck {
 
 double FloatFormat::roundoff() const { return std::ldexp(1.0, -digits); }
 
+double FloatFormat::smallest_normal() const { return std::ldexp(1.0, min_exponent); }
+
 double FloatFormat::ulp(double value) const {
   const int exponent = value == 0 ? min_exponent : std::max(std::ilogb(value), min_exponent);
   return std::ldexp(1.0, exponent + 1 - digits);
@@ -46,6 +48,11 @@ IntegerRange integer_range(Dtype dtype) {
   if (dtype == Dtype::uint8) return {0, 255};
   const std::int64_t max = std::numeric_limits<std::int64_t>::max() >> (64 - 8 * info(dtype).bytes);
   return {-max - 1, max};
+}
+
+bool has_infinity(Dtype dtype) {
+  return dtype != Dtype::float8_e4m3fn && dtype != Dtype::float8_e4m3fnuz &&
+         dtype != Dtype::float8_e5m2fnuz;
 }
 
 bool is_inexact(Dtype dtype) {

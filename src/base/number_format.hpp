@@ -13,6 +13,7 @@ struct FloatFormat {
 
   /// The largest relative error of one rounding.
   [[nodiscard]] double roundoff() const;
+  [[nodiscard]] double smallest_normal() const;
   /// The gap between numbers of this format around `value`. At 0 it is the smallest subnormal.
   [[nodiscard]] double ulp(double value) const;
   /// The nearest number of this format; `value` is within its range.
@@ -28,6 +29,9 @@ struct IntegerRange {
 };
 
 IntegerRange integer_range(Dtype dtype);
+
+/// Of a floating or complex dtype: the `fn` kinds of fp8 have none.
+bool has_infinity(Dtype dtype);
 
 /// Whether it is floating or complex.
 bool is_inexact(Dtype dtype);

@@ -31,7 +31,7 @@ double in_range(double value, const Run& run, const FloatFormat& format) {
 double positive(double value, const Run& run, const FloatFormat& format) {
   if (is_ordinary(run.fill)) return 0.25 + std::abs(value);
   if (value == 0 || !std::isfinite(value)) return 1;
-  return std::max(std::abs(value), std::ldexp(1.0, format.min_exponent));
+  return std::max(std::abs(value), format.smallest_normal());
 }
 
 /// Whether a sum of huge products gives an infinity, NaN or zero depends on the order of its terms.

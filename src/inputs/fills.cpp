@@ -74,7 +74,7 @@ class FloatFill {
  public:
   explicit FloatFill(const Run& run) : run_(run), format_(float_format(run.dtype)), place_(run) {
     const double tiny = format_.ulp(0);
-    const double least_normal = std::ldexp(1.0, format_.min_exponent);
+    const double least_normal = format_.smallest_normal();
     for (const double value :
          {0.0, 1.0, 2.0, 3.0, 7.0, 0.5, kInfinity, format_.max, least_normal, tiny}) {
       specials_.insert(specials_.end(), {value, -value});

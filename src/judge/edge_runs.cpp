@@ -22,8 +22,6 @@ constexpr double kMaskedScore = -1e4;
 
 bool accumulates(StepKind kind) { return kind == StepKind::sum || kind == StepKind::product; }
 
-bool computes(StepKind kind) { return kind != StepKind::move && kind != StepKind::mask; }
-
 class PushedRun final : public Interceptor {
  public:
   PushedRun(const Recording& recording, double reach, int pattern)
@@ -152,13 +150,11 @@ class RangeRun final : public Interceptor {
           (is_split(record, recording_) || adds_atomically(step, formats_))) {
         values.masked_fill_(record.sum_scales[i].gt(formats_.narrow.max / 2), kNotANumber);
       }
-      values.masked_fill_(size.lt(smallest()), 0);
+      values.masked_fill_(size.lt(formats_.wide.smallest_normal()), 0);
     }
     if (kind == StepKind::unknown) limit_partial_results(step, results);
     return returned;
   }
-
-  [[nodiscard]] double smallest() const { return std::ldexp(1.0, formats_.wide.min_exponent); }
 
   /// A product of many factors, in some order, meets all the large ones or all the small ones
   /// first.
@@ -175,8 +171,10 @@ class RangeRun final : public Interceptor {
              })))
           .front();
     };
-    results.front().masked_fill_(
-        of_only([](const at::Tensor& x) { return x.lt(1 / kLarge); }).lt(smallest()), 0);
+    results.front().masked_fill_(of_only([](const at::Tensor& x) {
+                                   return x.lt(1 / kLarge);
+                                 }).lt(formats_.wide.smallest_normal()),
+                                 0);
     results.front().masked_fill_(
         of_only([](const at::Tensor& x) { return x.gt(kLarge); }).gt(formats_.wide.max),
         kNotANumber);

@@ -102,6 +102,11 @@ Tensors run_within_range(const Rerun& rerun, const Formats& formats, Precision l
 /// The step's kind once its arguments and results are known: a cast may be a move or a jump.
 ops::StepKind settled_kind(const Step& step);
 
+/// Whether a step of this kind makes new values, which can be rounded or overflow.
+inline bool computes(ops::StepKind kind) {
+  return kind != ops::StepKind::move && kind != ops::StepKind::mask;
+}
+
 /// The two ways in which parts of a sum are rounded to 16 bits, at `native`. Attention has neither.
 inline bool is_split(const StepRecord& record, const Recording& recording) {
   return record.may_be_split && recording.products_before_exponential == 0;

@@ -72,11 +72,7 @@ class ExactRun final : public Interceptor {
       record.sum_scales.push_back(size.add_(spreads[i].abs_().sqrt_()));
       size.copy_(at::where(equal_terms, size * kEqualTermsFactor, size));
     }
-    note_overflowing_sums(step, record);
-    for (const at::Tensor& scale : record.sum_scales) {
-      if (scale.numel() > 0)
-        recording.largest = std::max(recording.largest, scale.max().item<double>());
-    }
+    note_partial_sums(step, record);
     if (record.kind == StepKind::ranking) note_ranking(step, results.back(), record);
     if (!results.empty() && is_float64(results.front())) note_result(results.front(), record);
     note_weights_gradient(step, results, record);
@@ -87,27 +83,35 @@ class ExactRun final : public Interceptor {
     return returned;
   }
 
-  /// No part of a sum passes the sum of its terms of one sign.
-  void note_overflowing_sums(const Step& step, StepRecord& record) {
+  void note_partial_sums(const Step& step, StepRecord& record) {
+    bool may_overflow = false;
     for (std::size_t i = 0; i < record.sum_scales.size(); ++i) {
-      const at::Tensor most = record.sum_scales[i] * record.sum_terms[i].sqrt();
-      if (!most.gt(formats_.wide.max).any().item<bool>()) continue;
-      const c10::NoGradGuard no_grad;
-      const auto call_on = [&](auto change) { return data_of(step.call(step.with(change))); };
-      const Tensors sums = call_on([](const at::Tensor& x, std::size_t) { return finite_part(x); });
-      const Tensors sizes =
-          call_on([](const at::Tensor& x, std::size_t) { return finite_part(x).abs_(); });
-      for (std::size_t each = 0; each < sums.size(); ++each) {
-        // Twice the terms that cancel, and twice those of the sum's own sign.
-        const at::Tensor cancelling = sizes[each] - sums[each].abs();
-        const at::Tensor leading = sizes[each] + sums[each].abs();
-        record.sum_overflows.push_back(
-            leading.gt(2 * formats_.wide.max)
-                .logical_and_(cancelling.gt(sizes[each] * formats_.wide.roundoff())));
-      }
-      recording.largest = std::numeric_limits<double>::infinity();
-      return;
+      const at::Tensor& scale = record.sum_scales[i];
+      if (scale.numel() == 0) continue;
+      recording.largest = std::max(recording.largest, scale.max().item<double>());
+      may_overflow |= (scale * record.sum_terms[i].sqrt()).gt(formats_.wide.max).any().item<bool>();
     }
+    if (!may_overflow) return;
+    recording.largest = std::numeric_limits<double>::infinity();
+    record.sum_overflows = overflowing_sums(step);
+  }
+
+  /// No part of a sum passes the sum of its terms of one sign.
+  [[nodiscard]] Tensors overflowing_sums(const Step& step) const {
+    const c10::NoGradGuard no_grad;
+    const auto call_on = [&](auto change) { return data_of(step.call(step.with(change))); };
+    const Tensors sums = call_on([](const at::Tensor& x, std::size_t) { return finite_part(x); });
+    const Tensors sizes =
+        call_on([](const at::Tensor& x, std::size_t) { return finite_part(x).abs_(); });
+    Tensors overflows;
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      // Twice the terms that cancel, and twice those of the sum's own sign.
+      const at::Tensor cancelling = sizes[i] - sums[i].abs();
+      const at::Tensor leading = sizes[i] + sums[i].abs();
+      overflows.push_back(leading.gt(2 * formats_.wide.max)
+                              .logical_and_(cancelling.gt(sizes[i] * formats_.wide.roundoff())));
+    }
+    return overflows;
   }
 
   /// The gradient is a product with the size of the exponentials of an earlier product.
@@ -208,8 +212,7 @@ class ExactRun final : public Interceptor {
   }
 
   void note_result(const at::Tensor& result, StepRecord& record) {
-    if (result.numel() == 0 || record.kind == StepKind::move || record.kind == StepKind::mask)
-      return;
+    if (result.numel() == 0 || !computes(record.kind)) return;
     const bool may_be_exact = record.kind == StepKind::arithmetic ||
                               record.kind == StepKind::multiply || !record.edges.empty();
     record.fits_wide = may_be_exact && fits_digits(result, std::numeric_limits<float>::digits);

@@ -74,13 +74,13 @@ Recording& MeasuredBound::recording() {
   if (recording_) return *recording_;
   recording_ = run_exactly(rerun(), formats_);
   recording_->results = as_reals(recording_->results);
-  const bool finite_inputs = std::ranges::all_of(problem_.inputs, all_finite);
-  if (!spread_nan_.empty() || (finite_inputs && std::ranges::all_of(plain_, all_finite)))
+  finite_inputs_ = std::ranges::all_of(problem_.inputs, all_finite);
+  if (!spread_nan_.empty() || (finite_inputs_ && std::ranges::all_of(plain_, all_finite)))
     return *recording_;
 
   spread_nan_ = as_reals(run_spreading_nan(rerun()));
   // (a + b) * c and a * c + b * c are the same formula to a kernel's author.
-  infinity_may_be_nan_ = !finite_inputs && recording_->steps.size() > 1;
+  infinity_may_be_nan_ = !finite_inputs_ && recording_->steps.size() > 1;
   for (std::size_t i = 0; i < plain_.size(); ++i) {
     if (plain_[i].is_floating_point())
       centre_[i] = at::where(plain_[i].isfinite(), plain_[i], recording_->results[i]);
@@ -97,8 +97,7 @@ void MeasuredBound::add_range(Precision precision, Level& level) {
   const Recording& exact = recording();
   double limit = precision >= Precision::native ? formats_.narrow.max : formats_.wide.max;
   if (exact.products_before_exponential > 0) limit = std::min(limit, kLargestScore);
-  if (exact.largest <= limit && exact.smallest >= std::ldexp(1.0, formats_.wide.min_exponent))
-    return;
+  if (exact.largest <= limit && exact.smallest >= formats_.wide.smallest_normal()) return;
   const Tensors limited = as_reals(run_within_range(rerun(), formats_, precision, exact));
   for (std::size_t i = 0; i < limited.size(); ++i) {
     const at::Tensor& value = exact.results[i];
@@ -110,9 +109,8 @@ void MeasuredBound::add_range(Precision precision, Level& level) {
     spread.undefined = limited[i].isfinite().logical_not_().logical_and_(value.isfinite());
     // What follows an overflow may overflow float64 too.
     if (exact.steps.size() > 1) {
-      const bool finite_inputs = std::ranges::all_of(problem_.inputs, all_finite);
-      spread.undefined.logical_or_(finite_inputs ? limited[i].isnan()
-                                                 : limited[i].isnan().logical_and_(value.isinf()));
+      spread.undefined.logical_or_(finite_inputs_ ? limited[i].isnan()
+                                                  : limited[i].isnan().logical_and_(value.isinf()));
     }
     spread.flushed = finite_part(limited[i] - value).abs_();
   }
@@ -198,7 +196,7 @@ bool MeasuredBound::refine(Precision precision) {
 }
 
 at::Tensor MeasuredBound::sigma(const Spread& spread) const {
-  const double least = std::ldexp(1.0, formats_.wide.min_exponent) / limit_;
+  const double least = formats_.wide.smallest_normal() / limit_;
   const at::Tensor root = (spread.squared_errors / kRuns).sqrt_();
   return root.add_(root.sign(), least);
 }

@@ -61,6 +61,7 @@ class MeasuredBound {
   Tensors plain_;   ///< The reference's own answer.
   Tensors centre_;  ///< The same, but where skipping zeros makes a non-finite one finite.
   Tensors spread_nan_;
+  bool finite_inputs_ = true;  ///< Set with the recording.
   bool infinity_may_be_nan_ = false;
   std::optional<Recording> recording_;
   std::map<Precision, Level> levels_;

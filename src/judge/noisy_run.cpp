@@ -57,8 +57,7 @@ class NoisyRun final : public Interceptor {
 
   c10::Stack carry_out(const Step& step) override {
     StepRecord& record = recording_.steps.at(next_++);
-    if (record.kind == StepKind::move || record.kind == StepKind::mask)
-      return step.call(step.arguments);
+    if (!computes(record.kind)) return step.call(step.arguments);
     if (record.kind == StepKind::unknown) return unknown_step(step);
 
     const at::Tensor drift = drift_of_statistic(step, record);

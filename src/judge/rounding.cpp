@@ -98,10 +98,10 @@ void RoundingErrors::round(const at::Tensor& values, const FloatFormat& format, 
   if (format.min_exponent > float_format(Dtype::float32).min_exponent) {
     // Adding this leaves no bit below the smallest subnormal.
     const double shift = 1.5 * std::ldexp(format.ulp(0), kFloat64Digits - 1);
-    const at::Tensor before = values.clone();
+    const at::Tensor before = finite_part(values);
     values.add_(shift).sub_(shift);
     // What is flushed would err alike in every run, though a kernel may round it at another scale.
-    values.addcmul_(finite_part(before).mul_(values.eq(0)), noise(values));
+    values.addcmul_(before.mul_(values.eq(0)), noise(values));
   }
   values.div_(stretch);
 }

@@ -45,7 +45,7 @@ Verdict Dropout::judge(const Tensors& actual) const {
   const FloatFormat format = float_format(described.dtype);
   const double scale = p < 1 ? 1 / (1 - p) : 0;
   const double relative = 2 * format.roundoff() + 4 * (1 + scale) * 0x1p-24;
-  const double smallest_normal = std::ldexp(1.0, format.min_exponent);
+  const double smallest_normal = format.smallest_normal();
   const at::Tensor given = input.to(at::kDouble);
   const at::Tensor scaled = given * scale;
   const at::Tensor bound = scaled.abs() * relative + format.ulp(0) * (1 + scale);

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 
+#include "base/number_format.hpp"
 #include "spec/expr/operators.hpp"
 
 namespace poolcheck::spec::expr {
@@ -128,36 +128,19 @@ Value promote(Arguments a, Budget&) {
   return Value(std::string(info(result).name));
 }
 
-struct FloatRange {
-  Dtype dtype;
-  double largest;
-  bool has_infinity = true;
-};
-constexpr auto kFloatRanges = std::to_array<FloatRange>({
-    {Dtype::float16, 65504},
-    {Dtype::bfloat16, 0x1.FEp127},
-    {Dtype::float32, std::numeric_limits<float>::max()},
-    {Dtype::complex64, std::numeric_limits<float>::max()},
-    {Dtype::float8_e4m3fn, 448, false},
-    {Dtype::float8_e4m3, 240},
-    {Dtype::float8_e5m2, 57344},
-    {Dtype::float8_e4m3fnuz, 240, false},
-    {Dtype::float8_e5m2fnuz, 57344, false},
-});
-
 /// Whether PyTorch converts the scalar to the dtype without an overflow.
 Value representable(Arguments a, Budget&) {
   const DtypeInfo& dtype = dtype_of(a[1]);
   const long double value = a[0].as_exact();
+  if (dtype.kind == DtypeKind::boolean) return Value(true);
   if (dtype.kind == DtypeKind::integer) {
-    const long double half = std::ldexp(1.0L, 8 * dtype.bytes - 1);
-    if (dtype.dtype != Dtype::uint8) return Value(value >= -half && value <= half - 1);
+    const auto [least, most] = integer_range(dtype.dtype);
     // A negative integer wraps around.
-    return Value(value >= (a[0].is_int() ? -255 : 0) && value <= 255);
+    const bool wraps = dtype.dtype == Dtype::uint8 && a[0].is_int();
+    return Value(value >= (wraps ? -most : least) && value <= most);
   }
-  const auto* range = std::ranges::find(kFloatRanges, dtype.dtype, &FloatRange::dtype);
-  if (range == kFloatRanges.end() || std::isnan(value)) return Value(true);
-  return Value(std::isinf(value) ? range->has_infinity : std::abs(value) <= range->largest);
+  if (std::isinf(value)) return Value(has_infinity(dtype.dtype));
+  return Value(std::isnan(value) || std::abs(value) <= float_format(dtype.dtype).max);
 }
 
 /// The rows that a layout holds for `a[1]` rows and `a[2]` experts.
