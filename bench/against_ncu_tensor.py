@@ -8,7 +8,7 @@ import csv
 import subprocess
 import sys
 
-from runs import ROOT, Json, describe_device, markdown_table, run
+from runs import ROOT, Json, describe_device, markdown_table, name_of, run
 
 LIBRARY = ROOT / "tests" / "gpu"
 METRICS = [
@@ -42,8 +42,7 @@ def compare(case: Json, ncu: float) -> tuple[list[str], bool]:
     """The case's row, and whether it is within the limit."""
     flops = case["measured"]["flops_by_class"]["tensor"]
     error = flops / ncu - 1
-    name = f"{case['op']} {case['label']} {case['dtype']}"
-    return [name, f"{flops:,}", f"{ncu:,.0f}", f"{error:+.4%}"], abs(error) <= LIMIT
+    return [name_of(case), f"{flops:,}", f"{ncu:,.0f}", f"{error:+.4%}"], abs(error) <= LIMIT
 
 
 def main() -> int:

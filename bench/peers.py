@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
-from runs import ROOT, Json, describe_device, markdown_table, run, run_command
+from runs import ROOT, Json, describe_device, markdown_table, name_of, run, run_command
 from sampler import sample
 
 SPECS = ROOT / "specs"
@@ -56,10 +56,6 @@ class Row:
 
     def against_peers(self) -> float:
         return min(self.against_eager(), (self.compiled_time() or math.inf) / self.time)
-
-
-def name_of(case: Json) -> str:
-    return f"{case['op']} {case['label']} {case['dtype']}"
 
 
 def is_timed(case: Json) -> bool:

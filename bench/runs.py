@@ -27,6 +27,10 @@ def run(*arguments: str | Path) -> Json:
     return report
 
 
+def name_of(case: Json) -> str:
+    return f"{case['op']} {case['label']} {case['dtype']}"
+
+
 def markdown_table(header: list[str], rows: list[list[str]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(cells) + " |" for cells in lines)

@@ -291,12 +291,7 @@ std::string sweep_plot(const Report& report) {
         height, times, kPanelWidth, draw_panel(cases, series, rate_of(cases)));
     height += kPanelHeight;
   }
-  if (!any) return "";
-  return fmt::format(
-      R"(<svg xmlns="http://www.w3.org/2000/svg" class="plot" width="{0}" )"
-      R"(height="{1}" viewBox="0 0 {0} {1}" role="img" aria-label="Sweep">)"
-      "\n<rect class=\"paper\" width=\"100%\" height=\"100%\" rx=\"8\"/>\n{2}</svg>\n",
-      2 * kPanelWidth, height, body);
+  return any ? plot_element({2 * kPanelWidth, height}, "Sweep", '\n' + body) : "";
 }
 
 }  // namespace poolcheck::report

@@ -104,14 +104,9 @@ void Chart::add_guide_text(Point end, std::string_view text, double degrees) {
 }
 
 Plot Chart::draw(const std::string& title) && {
-  return {fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" class="plot" width="{0}" )"
-                      R"(height="{1}" viewBox="0 0 {0} {1}" role="img" aria-label="{2}">)"
-                      "\n{3}\n{4}\n{5}\n{6}\n{7}</svg>\n",
-                      size_.x, size_.y, markup(printable(title)),
-                      R"(<rect class="paper" width="100%" height="100%" rx="8"/>)" +
-                          text_at({kLeft, 26}, "title", title),
-                      grid(), guides_, legend(), marks()),
-          marks_.size()};
+  const std::string body = fmt::format("{}\n{}\n{}\n{}\n{}", text_at({kLeft, 26}, "title", title),
+                                       grid(), guides_, legend(), marks());
+  return {plot_element(size_, title, body), marks_.size()};
 }
 
 std::string Chart::grid() const {

@@ -17,6 +17,13 @@ constexpr double kMarkRadius = 6;
 
 }  // namespace
 
+std::string plot_element(Point size, std::string_view label, std::string_view body) {
+  return fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" class="plot" width="{0}" )"
+                     R"(height="{1}" viewBox="0 0 {0} {1}" role="img" aria-label="{2}">)"
+                     "\n<rect class=\"paper\" width=\"100%\" height=\"100%\" rx=\"8\"/>{3}</svg>\n",
+                     size.x, size.y, markup(printable(label)), body);
+}
+
 std::string text_at(Point at, std::string_view style, std::string_view text, double degrees) {
   return fmt::format(
       R"svg(<text class="{}" transform="translate({:.1f} {:.1f}) rotate({:.1f})">{}</text>)svg",

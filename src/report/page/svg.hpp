@@ -16,6 +16,9 @@ struct Point {
 std::string text_at(Point at, std::string_view style, std::string_view text, double degrees = 0);
 std::string line_between(Point from, Point to, std::string_view style);
 
+/// An <svg> element: `body` on a sheet of paper of this size.
+std::string plot_element(Point size, std::string_view label, std::string_view body);
+
 /// Puts labels beside points, where they cover nothing that is already there.
 class LabelPlacer {
  public:
