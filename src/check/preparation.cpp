@@ -1,5 +1,8 @@
 #include "check/preparation.hpp"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "check/output_layout.hpp"
@@ -16,7 +19,7 @@ constexpr unsigned kMostThreads = 32;
 
 Preparation::Preparation(pc_kernel prepare, const spec::OpSpec& op,
                          const std::vector<cases::Case>& cases, std::optional<int> gpu,
-                         bool will_count) {
+                         bool will_count, Priority priority) {
   for (const cases::Case& item : cases) {
     const spec::Binding binding = spec::bind(op, item.call);
     if (binding.outcome != spec::Outcome::accepted) continue;
@@ -28,11 +31,13 @@ Preparation::Preparation(pc_kernel prepare, const spec::OpSpec& op,
   }
   threads_.resize(std::clamp(std::thread::hardware_concurrency(), 1U, kMostThreads));
   for (std::jthread& thread : threads_) {
-    thread = std::jthread(&Preparation::work, this, prepare, gpu.has_value());
+    thread = std::jthread(&Preparation::work, this, prepare, gpu.has_value(), priority);
   }
 }
 
-void Preparation::work(pc_kernel prepare, bool on_gpu) {
+void Preparation::work(pc_kernel prepare, bool on_gpu, Priority priority) {
+  // On Linux each thread has a priority of its own.
+  if (priority == Priority::low) setpriority(PRIO_PROCESS, gettid(), PRIO_MAX - 1);
   for (std::size_t i = next_++; i < frames_.size(); i = next_++) {
     try {
       if (on_gpu) gpu::expect_counting(counted_[i]);

@@ -18,15 +18,20 @@ namespace poolcheck::check {
 /// core, while the cases run. Destroying it waits only for the calls under way.
 class Preparation {
  public:
+  enum class Priority : std::uint8_t { normal, low };
+
   /// `will_count` says that the instructions of the declared cases will be counted.
   Preparation(pc_kernel prepare, const spec::OpSpec& op, const std::vector<cases::Case>& cases,
-              std::optional<int> gpu, bool will_count);
+              std::optional<int> gpu, bool will_count, Priority priority = Priority::normal);
   Preparation(const Preparation&) = delete;
   Preparation& operator=(const Preparation&) = delete;
   ~Preparation() { next_ = frames_.size(); }
 
+  /// Until every call has been prepared.
+  void wait() { threads_.clear(); }
+
  private:
-  void work(pc_kernel prepare, bool on_gpu);
+  void work(pc_kernel prepare, bool on_gpu, Priority priority);
 
   std::deque<harness::Frame> frames_;
   std::vector<bool> counted_;  ///< For each frame, whether its instructions will be counted.

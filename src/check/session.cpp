@@ -29,8 +29,9 @@ std::string Session::answer(const std::string& request) {
   using namespace protocol;
   Json reply;
   try {
-    reply = dispatch<Start, Load, Run, WarmUp, Sample, WriteOut, CheckReference, DraftSpec>(
-        Json::parse(request), [this](const auto& typed) { return this->serve(typed); });
+    reply =
+        dispatch<Start, Load, Compile, Run, WarmUp, Sample, WriteOut, CheckReference, DraftSpec>(
+            Json::parse(request), [this](const auto& typed) { return this->serve(typed); });
   } catch (const UsageError& error) {
     reply = encode(Refusal{error.what(), ExitStatus::usage});
   } catch (const Unavailable& error) {
@@ -88,6 +89,11 @@ protocol::Done Session::serve(const protocol::Load& request) {
   } catch (const NeedsNewProcess&) {
     spent_ = true;
   }
+  return {};
+}
+
+protocol::Done Session::serve(const protocol::Compile& request) {
+  loader_.value().compile_builtin(find_op(request.op), request.cases);
   return {};
 }
 

@@ -23,6 +23,7 @@ class Session {
  private:
   protocol::Started serve(const protocol::Start& request);
   protocol::Done serve(const protocol::Load& request);
+  protocol::Done serve(const protocol::Compile& request);
   protocol::Ran serve(const protocol::Run& request);
   protocol::Done serve(const protocol::WarmUp& request);
   protocol::Samples serve(const protocol::Sample& request);

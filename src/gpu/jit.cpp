@@ -45,6 +45,10 @@ std::string run_nvrtc(const Source& source, int architecture) {
   std::vector<const char*> options = {target.c_str(), "-I" POOLCHECK_CUDA_INCLUDE,
                                       "-I" POOLCHECK_CUDA_INCLUDE "/cccl"};
   options.insert(options.end(), kNvrtcOptions.begin(), kNvrtcOptions.end());
+#if CUDART_VERSION >= 12090
+  // NVRTC would keep a second copy of each cubin, behind a lock that all processes share.
+  options.push_back("--no-cache");
+#endif
   std::size_t size = 0;
   if (nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) !=
       NVRTC_SUCCESS) {

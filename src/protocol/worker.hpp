@@ -68,6 +68,16 @@ struct Load {
   POOLCHECK_FIELDS(op, kernel, reference, cases)
 };
 
+/// Compiles the built-in kernels of these cases into the cache, on cores that are otherwise idle.
+/// It leaves the GPU alone.
+struct Compile {
+  static constexpr std::string_view kName = "compile";
+  using Reply = Done;
+  std::string op;
+  std::vector<cases::Case> cases;
+  POOLCHECK_FIELDS(op, cases)
+};
+
 struct Ran {
   report::CaseResult result;
   /// The files of `result.loaded`, which as text would lose any bytes that are not UTF-8.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <future>
 #include <iterator>
+#include <thread>
 
 #include "base/kernel_name.hpp"
 #include "report/verdict.hpp"
@@ -16,6 +17,8 @@ namespace {
 constexpr std::chrono::milliseconds kTimeBetweenLooks{50};
 // A first load that takes longer has compiled the kernel, which later ones find in the cache.
 constexpr Seconds kLongestLoadFromCache{4};
+// With fewer, starting the helpers takes longer than they save.
+constexpr int kFewestOpsToCompileAhead = 4;
 
 /// Runs `work` in a thread. If it throws, the other threads get no more turns.
 std::future<void> start_thread(Schedule& schedule, std::function<void()> work) {
@@ -92,7 +95,9 @@ std::vector<Finished> WorkerPool::run(Steps steps) {
       observer_);
   finished_.resize(jobs_.size());
   if (starts_all_at_once_ && most_workers_ > devices()) schedule_->allow_warm_ups();
+  if (should_measure_first()) measure_while_compiling();
   if (schedule_->pace().waiting > 0) run_shared_cases();
+  compilers_.clear();
   run_cases_alone();
 
   std::vector<Finished> all;
@@ -104,20 +109,69 @@ std::vector<Finished> WorkerPool::run(Steps steps) {
   return all;
 }
 
+bool WorkerPool::should_measure_first() const {
+  const auto is_measured = [&](const Job& job) {
+    return job.runnable() &&
+           std::ranges::any_of(job.tasks, [&](const Task& task) { return measures(task); });
+  };
+  const auto is_builtin = [](const Job& job) {
+    return !job.runnable() || parse_kernel(job.subject.kernel).kind == KernelKind::builtin;
+  };
+  return most_workers_ > devices() && schedule_->pace().waiting > 0 &&
+         std::ranges::all_of(jobs_, is_builtin) &&
+         std::ranges::count_if(jobs_, is_measured) >= kFewestOpsToCompileAhead;
+}
+
+/// Measuring takes the GPU and one core, and compiling takes every core but no GPU.
+void WorkerPool::measure_while_compiling() {
+  std::vector<std::future<std::unique_ptr<Supervisor>>> starting;
+  for (std::size_t number = devices(); number < most_workers_; ++number) {
+    starting.push_back(std::async(std::launch::async, &WorkerPool::new_helper, this, number));
+  }
+  for (auto& helper : starting) compilers_.push_back(helper.get());
+  std::erase(compilers_, nullptr);
+
+  // Each op comes twice: first for the cases that are about to be measured.
+  std::atomic<std::size_t> next = 0;
+  const auto compile = [&](Supervisor& helper) {
+    for (std::size_t turn = next++; turn < 2 * jobs_.size(); turn = next++) {
+      const Job& job = jobs_[turn % jobs_.size()];
+      std::vector<cases::Case> items;
+      for (const Task& task : job.tasks) {
+        if (job.runnable() && task.item.waived.empty() && measures(task) == (turn < jobs_.size()))
+          items.push_back(task.item);
+      }
+      try {
+        helper.compile(job, items);
+      } catch (const Interrupted&) {
+        return;
+      }
+    }
+  };
+  std::vector<std::jthread> threads;
+  threads.reserve(compilers_.size());
+  for (const auto& helper : compilers_) threads.emplace_back(compile, std::ref(*helper));
+  run_cases_alone();
+}
+
 void WorkerPool::run_shared_cases() {
   std::vector<std::future<void>> threads;
   const std::size_t most = std::min(most_workers_, schedule_->pace().waiting);
   const auto start_helper = [&] {
     helpers_started_ = true;
     schedule_->allow_warm_ups();
-    threads.push_back(
-        start_thread(*schedule_, [this, number = threads.size()] { run_helper(number); }));
+    threads.push_back(start_thread(*schedule_, [this, number = threads.size()] {
+      const std::size_t index = number - devices();
+      const auto helper =
+          index < compilers_.size() ? std::move(compilers_[index]) : new_helper(number);
+      if (helper) take_shared_turns(*helper, Role::helper);
+    }));
   };
   for (const auto& supervisor : main_workers_) {
     threads.push_back(start_thread(
         *schedule_, [this, &supervisor] { take_shared_turns(*supervisor, Role::beside_others); }));
   }
-  while (starts_all_at_once_ && threads.size() < most) start_helper();
+  while ((starts_all_at_once_ || !compilers_.empty()) && threads.size() < most) start_helper();
   while (threads.size() < most &&
          threads.front().wait_for(kTimeBetweenLooks) == std::future_status::timeout) {
     const Seconds load(first_load_seconds_);
@@ -134,7 +188,7 @@ void WorkerPool::run_shared_cases() {
   for (std::future<void>& thread : threads) thread.get();
 }
 
-void WorkerPool::run_helper(std::size_t number) {
+std::unique_ptr<Supervisor> WorkerPool::new_helper(std::size_t number) const {
   WorkerOptions options = worker_;
   const DeviceChoice& main = devices_[number % devices_.size()];
   // Under `auto`, a helper that cannot have the GPU would use the CPU.
@@ -144,15 +198,13 @@ void WorkerPool::run_helper(std::size_t number) {
   options.level = cost::Level::none;
   options.prepares_counters =
       worker_.level == cost::Level::all && machine()->why_no_counters.empty();
-  std::optional<Supervisor> supervisor;
   try {
-    supervisor.emplace(options, main_workers_.front()->timeout());
+    return std::make_unique<Supervisor>(options, main_workers_.front()->timeout());
   } catch (const Interrupted&) {
-    return;
+    return nullptr;
   } catch (const std::runtime_error&) {
-    return;  // As on a GPU that admits one process. The main worker does it all.
+    return nullptr;  // As on a GPU that admits one process. The main worker does it all.
   }
-  take_shared_turns(*supervisor, Role::helper);
 }
 
 void WorkerPool::take_shared_turns(Supervisor& supervisor, Role role) {
@@ -187,7 +239,8 @@ std::vector<cases::Case> WorkerPool::cases_ahead(const Schedule::Turn& turn, Rol
   std::vector<cases::Case> items;
   std::vector<cases::Case> later;
   for (const Task& task : jobs_[turn.job].tasks) {
-    const bool wanted = turn.opens_job || (role == Role::alone && measures(task));
+    const bool wanted =
+        (turn.opens_job && compilers_.empty()) || (role == Role::alone && measures(task));
     if (!wanted || !task.item.waived.empty()) continue;
     (role != Role::alone && measures(task) ? later : items).push_back(task.item);
   }

@@ -15,7 +15,7 @@
 namespace poolcheck::run {
 
 /// The workers that run one list of jobs. Each device has a main worker, which measures. Helpers
-/// check values beside the main workers, and have ended before anything is measured.
+/// check values beside the main workers, and leave the GPU alone while anything is measured.
 class WorkerPool {
  public:
   struct Steps {
@@ -47,9 +47,13 @@ class WorkerPool {
   [[nodiscard]] bool runs_alone(const Job& job, const Task& task) const;
   [[nodiscard]] std::vector<cases::Case> cases_ahead(const Schedule::Turn& turn, Role role) const;
 
+  [[nodiscard]] bool should_measure_first() const;
+  /// Null if it cannot start.
+  [[nodiscard]] std::unique_ptr<Supervisor> new_helper(std::size_t number) const;
+
+  void measure_while_compiling();
   void run_shared_cases();
   void run_cases_alone();
-  void run_helper(std::size_t number);
   void take_shared_turns(Supervisor& supervisor, Role role);
   /// False after an interruption.
   bool take_turn(const Schedule::Turn& turn, Supervisor& supervisor, Role role);
@@ -61,6 +65,7 @@ class WorkerPool {
   WorkerOptions worker_;
   std::vector<DeviceChoice> devices_;
   std::vector<std::unique_ptr<Supervisor>> main_workers_;
+  std::vector<std::unique_ptr<Supervisor>> compilers_;  ///< Helpers that began by compiling.
   std::size_t cores_ = usable_cores();
   std::size_t most_workers_;
   bool starts_all_at_once_;

@@ -69,6 +69,25 @@ TEST_CASE("helpers check values, and have ended before the main worker measures"
   }
 }
 
+TEST_CASE("many built-in ops are measured first, while helpers only compile") {
+  const std::string compile = GENERATE("await measure; reply '{}'", "exit 1");
+  const Staged staged = stage(fmt::format(R"(on_compile() {{ log compile; {}; }}
+    on_run() {{ await compile; if is_declared; then log measure; else log check; fi; result pass; }})",
+                                          compile));
+  const Json rows = json_of(
+      run_program({staged.file("poolcheck"), "run", source_dir() / "specs", "--op", "L?FwdOp",
+                   "--op", "G?FwdOp", "--dtype", "float16", "--jobs", "2", "--format", "json"}),
+      0)["cases"];
+  CHECK(column(rows, "status") == Words(rows.size(), "pass"));
+  const std::vector<Event> events = log_of(staged);
+  const auto first_check = std::ranges::find(events, "check", &Event::what);
+  REQUIRE(first_check != events.end());
+  CHECK(std::ranges::count(first_check, events.end(), "check", &Event::what) ==
+        events.end() - first_check);
+  for (const Event& event : std::ranges::subrange(events.begin(), first_check))
+    CHECK(event.level == (event.what == "measure" ? "measuring" : "none"));
+}
+
 TEST_CASE("results do not depend on the number of workers") {
   const std::string script = GENERATE(
       std::string(R"(on_run() { case $label in second|*s) result fail;; *) result pass;; esac; })"),
