@@ -23,27 +23,24 @@ class CallCounter {
  public:
   /// Traces one call. Its kernels are disassembled in the background.
   explicit CallCounter(const Work& work) : work_(work) {
-    const auto graphs = graphs_launched_in([&] { records_ = record_calls(work, 1).front(); });
-    if (!graphs.empty() && !counts_graphs()) {
-      refusal_ = "a CUDA graph in a Python kernel is timed, but not counted";
-    } else if (!graphs.empty()) {
-      work_ = with_fresh_graphs(work, graphs);
-      // Only a fresh instance shows which cubins it launches.
-      refusal_ = failure_of([&] { record_calls(work_, 1); });
+    const auto trace = [&] { records_ = record_calls(work_, 1).front(); };
+    const bool has_graphs = launches_graphs(trace);
+    if (has_graphs) {
+      work_ = without_graphs(work);
+      refusal_ = failure_of(trace);
     }
     std::set<std::uint32_t> streams;
-    bool in_graph = false;
     for (const Record& record : records_) {
       if (!record.is_kernel()) continue;
       kernels_.push_back(record.name());
       streams.insert(record.stream);
-      in_graph |= record.graph_node != 0;
       if (std::ranges::count(counters_.kernels, record.name()) > 0) continue;
       counters_.kernels.push_back(record.name());
       code_.disassemble_ahead(record.name());
     }
-    // Kernels on two streams may wait for each other, and so must be left to run together.
-    in_sequence_ = streams.size() == 1 && !in_graph && kernels_.size() <= kMostKernelsApart;
+    // Kernels on two streams may wait for each other, and so must be left to run together. A call
+    // may capture its graph anew, and waiting for a kernel would end the capture.
+    in_sequence_ = streams.size() == 1 && !has_graphs && kernels_.size() <= kMostKernelsApart;
   }
 
   cost::Counters read() && {

@@ -2,6 +2,8 @@
 
 #include <cupti.h>
 
+#include <atomic>
+#include <future>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -11,6 +13,7 @@
 #include "gpu/callbacks.hpp"
 #include "gpu/device.hpp"
 #include "gpu/graph_copies.hpp"
+#include "gpu/graph_nodes.hpp"
 #include "gpu/status.hpp"
 
 namespace poolcheck::gpu {
@@ -88,14 +91,50 @@ void (*handler_for(std::string_view function))(const CUpti_CallbackData&) {
   return changes_node ? at_node_change : nullptr;
 }
 
+/// A graph of no nodes, to be launched in the place of one whose work has been done.
+cudaGraphExec_t empty_instance() {
+  static cudaGraphExec_t instance = [] {
+    cudaGraph_t graph = nullptr;
+    POOLCHECK_CALL(cudaGraphCreate, &graph, 0);
+    const Graph owner(graph, cudaGraphDestroy);
+    cudaGraphExec_t made = nullptr;
+    POOLCHECK_CALL(cudaGraphInstantiate, &made, graph, 0);
+    return made;
+  }();
+  return instance;
+}
+
+Graph source_of(cudaGraphExec_t instance) {
+  const std::scoped_lock lock(sources().mutex);
+  const auto found = sources().by_instance.find(instance);
+  if (found != sources().by_instance.end() && found->second) return found->second;
+  throw Error(
+      "a CUDA graph that allocates memory, or whose nodes were changed after it was "
+      "instantiated, cannot be counted");
+}
+
+/// From a thread of its own, since CUDA may not be called to launch from within a callback.
+void launch_in_place_of(const cuGraphLaunch_params& launch) {
+  const Graph source = source_of(launch.hGraph);
+  int device = 0;
+  POOLCHECK_CALL(cudaGetDevice, &device);
+  std::async(std::launch::async, [&] {
+    POOLCHECK_CALL(cudaSetDevice, device);
+    // The default stream may be another one in this thread.
+    synchronize();
+    launch_nodes(source.get(), launch.hStream);
+    synchronize();
+  }).get();
+}
+
 /// Runs `call`. Each graph that it launches goes to `visit`, which may put another in its place.
 void visit_launches(const std::function<void()>& call,
-                    const std::function<void(cudaGraphExec_t&)>& visit) {
+                    const std::function<void(cuGraphLaunch_params&)>& visit) {
   const auto at_launch = [&](const void* data) {
     const auto& launch = *static_cast<const CUpti_CallbackData*>(data);
     if (launch.callbackSite != CUPTI_API_ENTER) return;
     // The driver goes on with the parameters as they are after this callback.
-    visit(const_cast<cuGraphLaunch_params&>(parameters_of<cuGraphLaunch_params>(launch)).hGraph);
+    visit(const_cast<cuGraphLaunch_params&>(parameters_of<cuGraphLaunch_params>(launch)));
   };
   const Listener plain(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch,
                        at_launch);
@@ -119,38 +158,26 @@ void watch_graphs() {
   follow_cloned_nodes();
 }
 
-std::set<cudaGraphExec_t> graphs_launched_in(const std::function<void()>& trace) {
-  std::set<cudaGraphExec_t> launched;
-  visit_launches(trace, [&](cudaGraphExec_t& instance) {
-    const std::scoped_lock lock(sources().mutex);
-    launched.insert(instance);
-  });
+bool launches_graphs(const std::function<void()>& trace) {
+  std::atomic<bool> launched = false;
+  visit_launches(trace, [&](cuGraphLaunch_params&) { launched = true; });
   return launched;
 }
 
-Work with_fresh_graphs(const Work& work, const std::set<cudaGraphExec_t>& graphs) {
-  if (graphs.empty()) return work;
-  const auto call = [work, graphs] {
-    std::map<cudaGraphExec_t, std::shared_ptr<CUgraphExec_st>> fresh;
-    for (cudaGraphExec_t instance : graphs) {
-      std::unique_lock lock(sources().mutex);
-      // One that is gone was instantiated by the call itself, and so is always fresh.
-      if (!sources().by_instance.contains(instance)) continue;
-      const Graph source = sources().by_instance.at(instance);
-      lock.unlock();
-      if (!source) {
-        throw Error(
-            "a CUDA graph that allocates memory, or whose nodes were changed after it was "
-            "instantiated, cannot be counted");
+Work without_graphs(const Work& work) {
+  const auto call = [work, nothing = empty_instance()] {
+    std::mutex mutex;
+    std::exception_ptr error;
+    visit_launches(work.call, [&](cuGraphLaunch_params& launch) {
+      const std::scoped_lock lock(mutex);
+      try {
+        launch_in_place_of(launch);
+        launch.hGraph = nothing;
+      } catch (const Error&) {
+        error = std::current_exception();
       }
-      cudaGraphExec_t made = nullptr;
-      POOLCHECK_CALL(cudaGraphInstantiate, &made, source.get(), 0);
-      fresh[instance] = {made, cudaGraphExecDestroy};
-    }
-    visit_launches(work.call, [&](cudaGraphExec_t& instance) {
-      if (fresh.contains(instance)) instance = fresh.at(instance).get();
     });
-    synchronize();
+    if (error) std::rethrow_exception(error);
   };
   return {call, work.prepare};
 }

@@ -1,10 +1,6 @@
-// CUPTI counts stores and instructions by patching kernels as they are launched. A CUDA graph that
-// has run before keeps its unpatched code, so a fresh instance must be launched in its place.
+// CUPTI counts stores and instructions by patching kernels as they are launched, which it cannot do
+// inside a CUDA graph. So while a call is counted, its graphs' nodes are launched one by one.
 #pragma once
-
-#include <cuda_runtime_api.h>
-
-#include <set>
 
 #include "gpu/measure.hpp"
 
@@ -13,11 +9,11 @@ namespace poolcheck::gpu {
 /// Keeps a copy of every graph that is instantiated from now on, while its instance lives.
 void watch_graphs();
 
-/// Notes the graphs that are launched while `trace` runs.
-std::set<cudaGraphExec_t> graphs_launched_in(const std::function<void()>& trace);
+/// Whether a graph is launched while `trace` runs.
+bool launches_graphs(const std::function<void()>& trace);
 
-/// The work, with fresh instances of these graphs in each call. Throws Error if one of them cannot
-/// be instantiated again.
-Work with_fresh_graphs(const Work& work, const std::set<cudaGraphExec_t>& graphs);
+/// The same work, with plain launches in the place of each graph. Its call throws Error for a graph
+/// that has no such form.
+Work without_graphs(const Work& work);
 
 }  // namespace poolcheck::gpu

@@ -19,10 +19,6 @@ struct Work {
 /// CUPTI saw arrive. Never throws for refused counters. Level::none leaves CUPTI alone.
 void start_measuring(cost::Level level);
 
-/// From now on, a call that launches a CUDA graph is timed and not counted. Counting a graph that
-/// PyTorch captured has ended in a CUDA fault, which would be blamed on the kernel.
-void leave_graphs_uncounted();
-
 /// Times `count` calls, each from a cold L2. Throws Error if a record is lost.
 std::vector<cost::TimeSample> sample_times(const Work& work, int count);
 

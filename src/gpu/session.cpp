@@ -14,7 +14,6 @@ namespace {
 struct Session {
   cost::Level level = cost::Level::time;
   bool watching = false;
-  bool counts_graphs = true;
   std::string refusal;  ///< Why CUPTI would not show this process its cubins.
 };
 
@@ -74,10 +73,6 @@ void start_measuring(cost::Level level) {
     session().refusal = error.what();
   }
 }
-
-void leave_graphs_uncounted() { session().counts_graphs = false; }
-
-bool counts_graphs() { return session().counts_graphs; }
 
 bool can_see_code() { return session().watching && why_no_times().empty(); }
 

@@ -13,8 +13,6 @@ std::string failure_of(const std::function<void()>& step);
 /// Whether launches can be traced, and their cubins seen. That takes no permission for counters.
 bool can_see_code();
 
-bool counts_graphs();
-
 /// A reason is empty where that reading can be taken.
 struct CounterAccess {
   std::string why_no_traffic;

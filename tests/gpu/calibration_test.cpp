@@ -284,6 +284,21 @@ TEST_CASE_METHOD(Bench, "work counts the same inside and outside a CUDA graph", 
   }
 }
 
+TEST_CASE_METHOD(Bench, "a graph that calls the host has no counts, and says why", "[gpu]") {
+  const Stream owned = make_stream();
+  auto* stream = static_cast<cudaStream_t>(owned.get());
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t instance = nullptr;
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  launch("add_float", input, output, stream);
+  cudaLaunchHostFunc(stream, [](void*) {}, nullptr);
+  REQUIRE(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
+  REQUIRE(cudaGraphInstantiate(&instance, graph) == cudaSuccess);
+  const cost::Counters counters = read_counters({[&] { cudaGraphLaunch(instance, stream); }});
+  CHECK_FALSE(counters.arithmetic.has_value());
+  CHECK(counters.why_no_arithmetic.starts_with("a CUDA graph is counted only if"));
+}
+
 TEST_CASE_METHOD(Bench, "each ceiling's loop executes the FLOPs that it is credited with",
                  "[gpu]") {
   const int architecture = current_device().architecture;

@@ -30,12 +30,12 @@ TEST_CASE("cuBLAS is held against its own ceiling, with counters or without", "[
   }
 }
 
-TEST_CASE("the launches of a call sum to it, and a graph of PyTorch's is timed alone", "[gpu]") {
+TEST_CASE("a call of many launches counts the same inside and outside a graph", "[gpu]") {
   const Json cases = run_library({"--op", "EagerNorm*", "--workload", "prefill"});
   const Json& outside = cases.at(0).at("measured");
   const Json& inside = cases.at(1).at("measured");
-  CHECK(inside.at("time_us") > 0);
-  CHECK_THAT(inside.at("why_not").at("flops"), ContainsSubstring("CUDA graph"));
+  CHECK(inside.at("written_bytes").get<std::int64_t>() == outside.at("written_bytes"));
+  CHECK(inside.at("flops").get<std::int64_t>() == outside.at("flops"));
   REQUIRE(outside.at("launches").size() >= 10);
   for (const char* key : {"time_us", "flops", "written_bytes"}) {
     double sum = 0;

@@ -24,7 +24,6 @@ struct Handler {
   const Callbacks* kernel;
 
   protocol::Done operator()(const protocol::Open& request) const {
-    gpu::leave_graphs_uncounted();
     runner.emplace(request);
     return {};
   }
