@@ -152,7 +152,7 @@ class RangeRun final : public Interceptor {
       }
       values.masked_fill_(size.lt(formats_.wide.smallest_normal()), 0);
     }
-    if (kind == StepKind::unknown) limit_partial_results(step, results);
+    if (step.is_long_product) limit_partial_results(step, results);
     return returned;
   }
 
@@ -160,10 +160,7 @@ class RangeRun final : public Interceptor {
   /// first.
   void limit_partial_results(const Step& step, const Tensors& results) const {
     constexpr double kLarge = 4;
-    const bool has_accumulator = step.op.schema().argumentIndexWithName("dtype").has_value();
-    if (!has_accumulator || step.writes(0) || step.operands().size() != 1 ||
-        !is_float64(results.front()))
-      return;
+    if (step.writes(0) || step.operands().size() != 1 || !is_float64(results.front())) return;
     const auto of_only = [&](auto is_kept) {
       return data_of(step.call(step.with([&](const at::Tensor& x, std::size_t) {
                const at::Tensor size = finite_part(x.variable_data()).abs_();

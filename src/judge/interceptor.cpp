@@ -151,7 +151,8 @@ void Interceptor::intercept(const c10::OperatorHandle& op, c10::DispatchKeySet k
         "it draws random numbers with {}; state what must hold with `check.random`", name));
   }
   if (kind == ops::StepKind::move || is_view(op) || !may_give_floats) return op.callBoxed(stack);
-  const c10::Stack results = carry_out({op, kind, given.vec(), depth_ > 0});
+  const c10::Stack results =
+      carry_out({op, kind, given.vec(), depth_ > 0, ops::is_long_product(name)});
   torch::jit::drop(*stack, count);
   stack->insert(stack->end(), results.begin(), results.end());
 }

@@ -15,6 +15,7 @@ struct Step {
   ops::StepKind kind;
   c10::Stack arguments;
   bool is_inside_fused_op;
+  bool is_long_product = false;
 
   [[nodiscard]] ref::Arguments named() const { return {op.schema(), arguments}; }
   /// Calls the op on these arguments, and gives what it returns.

@@ -175,6 +175,20 @@ class NoisyRun final : public Interceptor {
     return data_of(step.call(arguments));
   }
 
+  /// Unlike their indices, ranked values do not jump. Each errs as the one that the exact run chose
+  /// does, or by more where a less certain neighbour takes its place.
+  static at::Tensor ranked_values(const Step& step, const StepRecord& record,
+                                  const at::Tensor& error) {
+    const Ranking& ranking = *record.ranking;
+    const at::Tensor exact = record.edges.front().exact.gather(ranking.dim, ranking.indices);
+    const at::Tensor own_error = error.gather(ranking.dim, ranking.indices);
+    if (ranking.any_order) return exact + own_error;
+    const c10::NoGradGuard no_grad;
+    const at::Tensor change =
+        finite_part(data_of(step.call(step.arguments)).front().reshape(exact.sizes()) - exact);
+    return exact + at::where(change.abs().gt(own_error.abs()), change, own_error);
+  }
+
   c10::Stack step_at_edge(const Step& step, StepRecord& record) {
     Tensors errors(record.edges.size());
     for (std::size_t place = 0; place < errors.size(); ++place) {
@@ -194,10 +208,9 @@ class NoisyRun final : public Interceptor {
 
     Tensors settled;
     if (record.ranking) {
-      const at::Tensor noisy = record.edges.front().exact + errors.front();
       settled = {record.ranking->indices};
       if (step.op.schema().returns().size() == 2)
-        settled.insert(settled.begin(), noisy.gather(record.ranking->dim, settled.front()));
+        settled.insert(settled.begin(), ranked_values(step, record, errors.front()));
     } else {
       settled = with_error_times(step, record, errors, 0);
     }

@@ -61,4 +61,6 @@ StepKind step_kind(std::string_view name) {
   return found == kSteps.end() ? StepKind::unknown : found->kind;
 }
 
+bool is_long_product(std::string_view name) { return is_among(name, "cumprod prod"); }
+
 }  // namespace poolcheck::ops

@@ -32,4 +32,7 @@ enum class StepKind : std::uint8_t {
 /// `name` is the dispatcher's, without `aten::` and without the `_` of an in-place form.
 StepKind step_kind(std::string_view name);
 
+/// Whether the step multiplies many elements together, in an order that is not known.
+bool is_long_product(std::string_view name);
+
 }  // namespace poolcheck::ops

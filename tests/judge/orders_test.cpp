@@ -47,6 +47,16 @@ TEST_CASE("a masked score may stay masked beside a NaN, and the others may not d
   CHECK_FALSE(call.judge({one_row({NAN, 1, 0})}).passed());
 }
 
+TEST_CASE("a minimum may err as any of the values that could take its place") {
+  // Both differences are 0. The first is exact, and a fused multiply-add moves the second by 0.02.
+  const auto least = [](const Tensors& x, const Params&) {
+    return Tensors{std::get<0>((x[0] * 1.1 - x[0] * 1.1).min(1, true)).expand_as(x[0])};
+  };
+  const OneCall call("none", matrices(), {one_row({0, 1000003})}, least);
+  CHECK(call.judge({one_row({-0.02, -0.02})}).passed());
+  CHECK_FALSE(call.judge({one_row({-20, -20})}).passed());
+}
+
 TEST_CASE("rounding to decimals may go either way only where 16 bits cannot tell") {
   // Ten times 0.451 rounds to 4.5 in bfloat16.
   const auto halves = [](const std::vector<float>& values) {
