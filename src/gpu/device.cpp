@@ -100,4 +100,13 @@ void fill(void* to, unsigned char byte, std::size_t bytes) {
   POOLCHECK_CALL(cudaStreamSynchronize, nullptr);
 }
 
+void start_copy(void* to, const void* from, std::size_t bytes, void* stream) {
+  POOLCHECK_CALL(cudaMemcpyAsync, to, from, bytes, cudaMemcpyDefault,
+                 static_cast<cudaStream_t>(stream));
+}
+
+void start_fill(void* to, unsigned char byte, std::size_t bytes, void* stream) {
+  POOLCHECK_CALL(cudaMemsetAsync, to, byte, bytes, static_cast<cudaStream_t>(stream));
+}
+
 }  // namespace poolcheck::gpu

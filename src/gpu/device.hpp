@@ -50,5 +50,8 @@ Stream make_stream();
 /// Between any mix of host and device memory. Both have finished when they return.
 void copy(void* to, const void* from, std::size_t bytes);
 void fill(void* to, unsigned char byte, std::size_t bytes);
+/// The same in a stream's order. Call `synchronize` before the result is used.
+void start_copy(void* to, const void* from, std::size_t bytes, void* stream);
+void start_fill(void* to, unsigned char byte, std::size_t bytes, void* stream);
 
 }  // namespace poolcheck::gpu

@@ -17,7 +17,6 @@ std::string why_no_device() { return "poolcheck was built without the CUDA toolk
 std::string why_no_times() { return why_no_device(); }
 std::string why_no_counters() { return why_no_device(); }
 void start_measuring(cost::Level) {}
-void leave_graphs_uncounted() {}
 void keep_counters(bool) {}
 void expect_counting(bool) {}
 
@@ -29,6 +28,8 @@ Buffer allocate(std::size_t) { refuse(); }
 Stream make_stream() { refuse(); }
 void copy(void*, const void*, std::size_t) { refuse(); }
 void fill(void*, unsigned char, std::size_t) { refuse(); }
+void start_copy(void*, const void*, std::size_t, void*) { refuse(); }
+void start_fill(void*, unsigned char, std::size_t, void*) { refuse(); }
 std::string compile(const Source&, int) { refuse(); }
 Kernel::Kernel(const Source&, const char*) { refuse(); }
 void Kernel::launch_with(const LaunchShape&, void*, std::span<void*>) const { refuse(); }

@@ -36,12 +36,13 @@ class DeviceSpace final : public Memory {
     if (images.empty()) return tallies;
     const std::size_t bytes = tallies.size() * sizeof(Tally);
     auto* totals = reinterpret_cast<Tally*>(tallies_.reserve(*this, bytes));
-    gpu::fill(totals, 0, bytes);
+    // One wait for all: on a shared GPU, each costs a turn of every other process.
+    gpu::start_fill(totals, 0, bytes, stream());
     for (std::size_t i = 0; i < images.size(); ++i) {
       inspect_.launch(shape_for(images[i]), stream(), images[i], totals + i);
     }
+    gpu::start_copy(tallies.data(), totals, bytes, stream());
     wait();
-    copy(tallies.data(), totals, bytes);
     return tallies;
   }
 

@@ -51,14 +51,11 @@ void Supervisor::begin(const Job& job, std::vector<cases::Case> ahead) {
 void Supervisor::load() { loaded_worker(); }
 
 void Supervisor::compile(const Job& job, const std::vector<cases::Case>& items) {
-  if (lost_worker() || items.empty()) return;
-  const Clock::time_point start = Clock::now();
   try {
-    worker_->compile(job.op->name, items);
+    if (!lost_worker() && !items.empty()) worker_->compile(job.op->name, items);
   } catch (const std::runtime_error&) {
     return;
   }
-  phase_seconds_["compile"] += seconds_since(start);
 }
 
 report::CaseResult Supervisor::run(const cases::Case& item, Worker::RunFlags flags) {

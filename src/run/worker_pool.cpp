@@ -18,7 +18,7 @@ constexpr std::chrono::milliseconds kTimeBetweenLooks{50};
 // A first load that takes longer has compiled the kernel, which later ones find in the cache.
 constexpr Seconds kLongestLoadFromCache{4};
 // With fewer, starting the helpers takes longer than they save.
-constexpr int kFewestOpsToCompileAhead = 4;
+constexpr int kFewestOpsToCompileApart = 4;
 
 /// Runs `work` in a thread. If it throws, the other threads get no more turns.
 std::future<void> start_thread(Schedule& schedule, std::function<void()> work) {
@@ -95,9 +95,11 @@ std::vector<Finished> WorkerPool::run(Steps steps) {
       observer_);
   finished_.resize(jobs_.size());
   if (starts_all_at_once_ && most_workers_ > devices()) schedule_->allow_warm_ups();
-  if (should_measure_first()) measure_while_compiling();
-  if (schedule_->pace().waiting > 0) run_shared_cases();
-  compilers_.clear();
+  if (should_compile_apart()) {
+    run_beside_compilers();
+  } else if (schedule_->pace().waiting > 0) {
+    run_shared_cases();
+  }
   run_cases_alone();
 
   std::vector<Finished> all;
@@ -109,7 +111,7 @@ std::vector<Finished> WorkerPool::run(Steps steps) {
   return all;
 }
 
-bool WorkerPool::should_measure_first() const {
+bool WorkerPool::should_compile_apart() const {
   const auto is_measured = [&](const Job& job) {
     return job.runnable() &&
            std::ranges::any_of(job.tasks, [&](const Task& task) { return measures(task); });
@@ -119,17 +121,23 @@ bool WorkerPool::should_measure_first() const {
   };
   return most_workers_ > devices() && schedule_->pace().waiting > 0 &&
          std::ranges::all_of(jobs_, is_builtin) &&
-         std::ranges::count_if(jobs_, is_measured) >= kFewestOpsToCompileAhead;
+         std::ranges::count_if(jobs_, is_measured) >= kFewestOpsToCompileApart;
 }
 
-/// Measuring takes the GPU and one core, and compiling takes every core but no GPU.
-void WorkerPool::measure_while_compiling() {
+/// Compiling takes every core, and no GPU. The rest is quickest in one process for each GPU, since
+/// a GPU takes longer to turn to another process than to run a small case's kernels.
+void WorkerPool::run_beside_compilers() {
   std::vector<std::future<std::unique_ptr<Supervisor>>> starting;
   for (std::size_t number = devices(); number < most_workers_; ++number) {
     starting.push_back(std::async(std::launch::async, &WorkerPool::new_helper, this, number));
   }
-  for (auto& helper : starting) compilers_.push_back(helper.get());
-  std::erase(compilers_, nullptr);
+  // They stay to the end, as a process that leaves the GPU would disturb a measurement.
+  std::vector<std::unique_ptr<Supervisor>> compilers;
+  for (auto& helper : starting) {
+    if (auto started = helper.get()) compilers.push_back(std::move(started));
+  }
+  has_compilers_ = !compilers.empty();
+  most_workers_ = devices();
 
   // Each op comes twice: first for the cases that are about to be measured.
   std::atomic<std::size_t> next = 0;
@@ -149,9 +157,10 @@ void WorkerPool::measure_while_compiling() {
     }
   };
   std::vector<std::jthread> threads;
-  threads.reserve(compilers_.size());
-  for (const auto& helper : compilers_) threads.emplace_back(compile, std::ref(*helper));
+  threads.reserve(compilers.size());
+  for (const auto& helper : compilers) threads.emplace_back(compile, std::ref(*helper));
   run_cases_alone();
+  run_shared_cases();
 }
 
 void WorkerPool::run_shared_cases() {
@@ -161,17 +170,14 @@ void WorkerPool::run_shared_cases() {
     helpers_started_ = true;
     schedule_->allow_warm_ups();
     threads.push_back(start_thread(*schedule_, [this, number = threads.size()] {
-      const std::size_t index = number - devices();
-      const auto helper =
-          index < compilers_.size() ? std::move(compilers_[index]) : new_helper(number);
-      if (helper) take_shared_turns(*helper, Role::helper);
+      if (const auto helper = new_helper(number)) take_shared_turns(*helper, Role::helper);
     }));
   };
   for (const auto& supervisor : main_workers_) {
     threads.push_back(start_thread(
         *schedule_, [this, &supervisor] { take_shared_turns(*supervisor, Role::beside_others); }));
   }
-  while ((starts_all_at_once_ || !compilers_.empty()) && threads.size() < most) start_helper();
+  while (starts_all_at_once_ && threads.size() < most) start_helper();
   while (threads.size() < most &&
          threads.front().wait_for(kTimeBetweenLooks) == std::future_status::timeout) {
     const Seconds load(first_load_seconds_);
@@ -240,7 +246,7 @@ std::vector<cases::Case> WorkerPool::cases_ahead(const Schedule::Turn& turn, Rol
   std::vector<cases::Case> later;
   for (const Task& task : jobs_[turn.job].tasks) {
     const bool wanted =
-        (turn.opens_job && compilers_.empty()) || (role == Role::alone && measures(task));
+        (turn.opens_job && !has_compilers_) || (role == Role::alone && measures(task));
     if (!wanted || !task.item.waived.empty()) continue;
     (role != Role::alone && measures(task) ? later : items).push_back(task.item);
   }

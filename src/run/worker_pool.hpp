@@ -15,7 +15,7 @@
 namespace poolcheck::run {
 
 /// The workers that run one list of jobs. Each device has a main worker, which measures. Helpers
-/// check values beside the main workers, and leave the GPU alone while anything is measured.
+/// check values beside the main workers and end before anything is measured, or else only compile.
 class WorkerPool {
  public:
   struct Steps {
@@ -47,11 +47,11 @@ class WorkerPool {
   [[nodiscard]] bool runs_alone(const Job& job, const Task& task) const;
   [[nodiscard]] std::vector<cases::Case> cases_ahead(const Schedule::Turn& turn, Role role) const;
 
-  [[nodiscard]] bool should_measure_first() const;
+  [[nodiscard]] bool should_compile_apart() const;
   /// Null if it cannot start.
   [[nodiscard]] std::unique_ptr<Supervisor> new_helper(std::size_t number) const;
 
-  void measure_while_compiling();
+  void run_beside_compilers();
   void run_shared_cases();
   void run_cases_alone();
   void take_shared_turns(Supervisor& supervisor, Role role);
@@ -65,7 +65,6 @@ class WorkerPool {
   WorkerOptions worker_;
   std::vector<DeviceChoice> devices_;
   std::vector<std::unique_ptr<Supervisor>> main_workers_;
-  std::vector<std::unique_ptr<Supervisor>> compilers_;  ///< Helpers that began by compiling.
   std::size_t cores_ = usable_cores();
   std::size_t most_workers_;
   bool starts_all_at_once_;
@@ -74,6 +73,7 @@ class WorkerPool {
   std::optional<Schedule> schedule_;
   std::vector<std::vector<Finished>> finished_;  ///< For each job.
   std::atomic<std::size_t> active_workers_ = 0;
+  bool has_compilers_ = false;
   std::atomic<bool> helpers_started_ = false;
   std::atomic<double> first_load_seconds_ = -1;  ///< Negative until a kernel has loaded.
   std::mutex mutex_;

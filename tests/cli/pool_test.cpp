@@ -82,10 +82,9 @@ TEST_CASE("many built-in ops are measured first, while helpers only compile") {
   const std::vector<Event> events = log_of(staged);
   const auto first_check = std::ranges::find(events, "check", &Event::what);
   REQUIRE(first_check != events.end());
-  CHECK(std::ranges::count(first_check, events.end(), "check", &Event::what) ==
-        events.end() - first_check);
-  for (const Event& event : std::ranges::subrange(events.begin(), first_check))
-    CHECK(event.level == (event.what == "measure" ? "measuring" : "none"));
+  CHECK(std::ranges::count(first_check, events.end(), "measure", &Event::what) == 0);
+  for (const Event& event : events)
+    CHECK(event.level == (event.what == "compile" ? "none" : "measuring"));
 }
 
 TEST_CASE("results do not depend on the number of workers") {
