@@ -49,8 +49,10 @@ std::optional<BytesVerdict> judge_reads(const Expected& expected, const Traffic&
 
 BytesVerdict judge_writes(const Expected& expected, const Traffic& traffic) {
   const std::int64_t writes = predicted_sides(expected, traffic).written;
-  const std::int64_t allowance =
-      kWriteAllowance + expected.predicted.bytes / kWriteAllowanceDivisor;
+  std::int64_t allowance = kWriteAllowance + expected.predicted.bytes / kWriteAllowanceDivisor;
+  // A bulk store goes out 128 bytes at a time, which count as five sectors if they start within
+  // one.
+  if (expected.has_ragged_rows) allowance += traffic.written_in_bulk / 5;
   if (traffic.written > writes + tolerance(writes) + allowance) return BytesVerdict::over;
   return traffic.written < writes - tolerance(writes) ? BytesVerdict::under : BytesVerdict::match;
 }

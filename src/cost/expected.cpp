@@ -7,7 +7,17 @@ namespace poolcheck::cost {
 namespace {
 
 // L2 fetches two 32-byte sectors from DRAM at a time.
-constexpr std::int64_t kFetchBytes = 64;
+constexpr std::int64_t kSectorBytes = 32;
+constexpr std::int64_t kFetchBytes = 2 * kSectorBytes;
+
+bool has_ragged_rows(const TensorDesc& tensor) {
+  const Shape strides = strides_of(tensor);
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    const bool parts_rows = tensor.shape[axis] > 1 && strides[axis] > 1;
+    if (parts_rows && strides[axis] * info(tensor.dtype).bytes % kSectorBytes != 0) return true;
+  }
+  return false;
+}
 
 std::int64_t predicted_reads(const Expected& expected) {
   return std::max<std::int64_t>(expected.predicted.bytes - expected.output_bytes, 0);
@@ -68,6 +78,7 @@ Expected expected_cost(const std::optional<Prediction>& formula, std::span<const
   for (const TensorDesc& output : outputs) {
     if (!output.present) continue;
     note_dtype(output);
+    expected.has_ragged_rows |= has_ragged_rows(output);
     expected.output_bytes += byte_count(output);
     expected.output_elements += element_count(output.shape);
   }
@@ -82,6 +93,7 @@ Expected expected_cost(const std::optional<Prediction>& formula, std::span<const
     (touched > bytes ? expected.layout_bytes : expected.repeated_bytes) +=
         std::abs(touched - bytes);
     if (!input.written) continue;
+    expected.has_ragged_rows |= has_ragged_rows(input.tensor);
     expected.updated_bytes += bytes;
     expected.output_elements += element_count(input.tensor.shape);
   }

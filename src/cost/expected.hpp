@@ -23,6 +23,7 @@ struct Expected {
   std::int64_t gather_bytes = 0;    ///< Read beyond the formula's, around gathered elements.
   std::int64_t repeated_bytes = 0;  ///< Of the formula's reads, those that may repeat an address.
   bool has_float64 = false;
+  bool has_ragged_rows = false;  ///< Some rows of a written tensor start within a sector.
 };
 
 struct Input {

@@ -162,8 +162,10 @@ class Explanation {
             ratio(integers->second, expected_.output_elements));
       }
     }
-    // Without the instruction counts, `requested` lacks cp.async.
+    // Without the instruction counts, `requested` lacks cp.async. Neither has bulk loads, beside
+    // which a few stray ones do not matter.
     if (traffic_ && arithmetic_ && traffic_->requested > 0 &&
+        4 * traffic_->l1_read > traffic_->read &&
         ratio(traffic_->l1_read, traffic_->requested) >= kNotable) {
       say("uncoalesced loads touch {} the bytes they ask for",
           times(ratio(traffic_->l1_read, traffic_->requested)));

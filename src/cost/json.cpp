@@ -60,6 +60,7 @@ constexpr auto kTrafficKeys = std::to_array<std::pair<const char*, std::int64_t 
     {"read_bytes", &Traffic::read},
     {"written_bytes", &Traffic::written},
     {"copied_bytes", &Traffic::copied},
+    {"bulk_written_bytes", &Traffic::written_in_bulk},
     {"dram_written_bytes", &Traffic::dram_written},
     {"l2_read_bytes", &Traffic::l2_read},
     {"l2_written_bytes", &Traffic::l2_written},

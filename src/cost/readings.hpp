@@ -57,6 +57,7 @@ struct Traffic {
   std::int64_t requested = 0;  ///< Bytes that global loads asked for.
   std::int64_t copied = 0;     ///< The part of `written` that copies and memsets stored.
   std::int64_t idle_read = 0;  ///< From DRAM around an empty kernel: a display's traffic, say.
+  std::int64_t written_in_bulk = 0;  ///< The part of `written` that is counted in whole sectors.
 };
 
 /// What one call executed, summed over threads.

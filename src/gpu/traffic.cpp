@@ -32,7 +32,7 @@ constexpr auto kMetrics = std::to_array<Metric>({
     {"smsp__sass_data_bytes_mem_global_op_ld.sum", &Traffic::requested},
     {"smsp__sass_l1tex_t_sectors_pipe_lsu_mem_global_op_ld.sum", &Traffic::l1_read, kSector},
     {"smsp__sass_l1tex_t_sectors_pipe_lsu_mem_global_op_ldgsts.sum", &Traffic::l1_read, kSector},
-    {"l1tex__m_l1tex2xbar_write_bytes_mem_global_op_tma_st.sum", &Traffic::written},
+    {"l1tex__m_l1tex2xbar_write_bytes_mem_global_op_tma_st.sum", &Traffic::written_in_bulk},
     {"l1tex__m_l1tex2xbar_write_bytes_mem_global_op_tma_red.sum", &Traffic::reduced_in_bulk},
     {"lts__t_sectors_srcunit_tex_op_read.sum", &Traffic::l2_read, kSector},
     {"lts__t_sectors_srcunit_tex_op_write.sum", &Traffic::l2_written, kSector},
@@ -42,9 +42,10 @@ const std::vector<Metric>& metrics_of_chip() {
   static const auto metrics = [] {
     std::vector<Metric> found;
     std::ranges::copy_if(kMetrics, std::back_inserter(found), chip_has, &Metric::name);
-    // A reading with no counter behind it would come out as 0. These two are not judged.
+    // A reading with no counter behind it would come out as 0. These three need none.
     for (const Metric& wanted : kMetrics) {
-      if (wanted.adds_to == &Traffic::reduced_in_bulk || wanted.adds_to == &Traffic::l1_read)
+      if (wanted.adds_to == &Traffic::written_in_bulk ||
+          wanted.adds_to == &Traffic::reduced_in_bulk || wanted.adds_to == &Traffic::l1_read)
         continue;
       if (std::ranges::count(found, wanted.adds_to, &Metric::adds_to) == 0) {
         throw MissingCounter(fmt::format("this GPU has no counter {}", wanted.name));
@@ -70,7 +71,8 @@ Traffic as_traffic(const MetricSet::Values& values) {
     const Metric& metric = metrics_of_chip()[i];
     traffic.*metric.adds_to += values[i] * metric.bytes_each;
   }
-  traffic.written += traffic.reduced_in_bulk;
+  traffic.written_in_bulk += traffic.reduced_in_bulk;
+  traffic.written += traffic.written_in_bulk;
   return traffic;
 }
 

@@ -14,7 +14,7 @@ class MissingCounter : public Error {
 };
 
 struct CountedTraffic : cost::Traffic {
-  std::int64_t reduced_in_bulk = 0;  ///< A part of `written`.
+  std::int64_t reduced_in_bulk = 0;  ///< A part of `written_in_bulk`.
 };
 
 /// Replays the work under CUPTI's range profiler, each pass from a cold L2. `written` lacks the

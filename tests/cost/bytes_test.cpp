@@ -46,6 +46,18 @@ TEST_CASE("a strided input is judged, and its floor is set, by what it must touc
         BytesVerdict::over);
 }
 
+TEST_CASE("bulk stores to rows that start within a sector may count a quarter more") {
+  // Read off an H100, for a kernel that stored each element of 3072 planes once.
+  const auto verdict_for = [](const Shape& shape, std::int64_t written, std::int64_t in_bulk) {
+    const Expected expected = expect(30'105'600, {{floats(shape)}}, {floats(shape)});
+    return verdict(expected, {.read = 15'055'872, .written = written, .written_in_bulk = in_bulk});
+  };
+  CHECK(verdict_for({3072, 35, 35}, 16'969'728, 16'900'000) == BytesVerdict::match);
+  CHECK(verdict_for({3072, 35, 35}, 16'969'728, 0) == BytesVerdict::over);
+  CHECK(verdict_for({3072, 35, 35}, 22'000'000, 22'000'000) == BytesVerdict::over);
+  CHECK(verdict_for({35, 35, 3072}, 16'969'728, 16'900'000) == BytesVerdict::over);
+}
+
 TEST_CASE("an op that skips elements may fetch them, but may not ask for them") {
   const Expected slice = expect(8 * kMillion, {{floats({2 * kMillion})}}, {floats({kMillion})});
   Traffic traffic{.read = 8 * kMillion, .written = 4 * kMillion, .requested = 4 * kMillion};
