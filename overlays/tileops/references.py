@@ -9,10 +9,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-# By default cuBLAS may add partial sums in 16 bits. TileOPs' products sum in float32.
-torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
-torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
-
 
 def attention(q: Tensor, k: Tensor, v: Tensor, is_causal: bool) -> Tensor:
     q, k, v = (each.transpose(1, 2) for each in (q, k, v))
@@ -53,11 +49,8 @@ def plain_backward(
     )
     scores = q @ k.mT * scale
     if is_causal:
-        seen = torch.ones(length, length, dtype=torch.bool).tril()
-        # A product with the mask lets a kernel either keep or drop a hidden NaN.
-        weights = (scores.masked_fill(~seen, -math.inf) - lse).exp() * seen
-    else:
-        weights = (scores - lse).exp()
+        scores = scores.masked_fill(torch.ones(length, length, dtype=torch.bool).triu(1), -math.inf)
+    weights = (scores - lse).exp()
     ds = weights * (do @ v.mT - (do * o).sum(-1, keepdim=True))
     return (ds @ k * scale).flatten(1, 2), (ds.mT @ q * scale).sum(2), (weights.mT @ do).sum(2)
 
