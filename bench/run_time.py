@@ -70,7 +70,8 @@ def time_runs(root: Path, scenarios: list[Scenario], more: list[str]) -> dict[Sc
             done = subprocess.run(
                 [*command, "--no-shrink", *scenario.arguments, *more],
                 cwd=root,
-                env={**os.environ, "POOLCHECK_CACHE": cache},
+                # NVRTC has a cache of its own, which an older build uses.
+                env={**os.environ, "POOLCHECK_CACHE": cache, "CUDA_CACHE_PATH": cache},
                 capture_output=True,
                 check=False,
             )
