@@ -16,9 +16,10 @@ namespace {
 
 using Cell = Table::Cell;
 
-std::optional<double> max_ulps(const CaseResult& result) {
+/// In ulps, any answer near zero would set the largest error.
+std::optional<double> relative_error(const CaseResult& result) {
   std::optional<double> most;
-  for (const OutputResult& output : result.outputs) most = std::max(most, output.max_ulps);
+  for (const OutputResult& output : result.outputs) most = std::max(most, output.relative_error);
   return most;
 }
 
@@ -27,8 +28,7 @@ struct Tally {
   std::size_t passed = 0;
   std::size_t failed = 0;
   std::map<Precision, std::size_t> levels;  ///< Of those that passed.
-  /// Likewise. In ulps, any answer near zero would set the largest.
-  std::optional<double> relative_error;
+  std::optional<double> relative_error;  ///< Likewise.
   std::string kernel;
 };
 
@@ -37,9 +37,7 @@ void add(Tally& tally, const CaseResult& result) {
   if (!passed(result)) return;
   ++tally.passed;
   if (result.precision) ++tally.levels[*result.precision];
-  for (const OutputResult& output : result.outputs) {
-    tally.relative_error = std::max(tally.relative_error, output.relative_error);
-  }
+  tally.relative_error = std::max(tally.relative_error, relative_error(result));
 }
 
 /// "precision float32 in 40, native in 3; relative error up to 0.0021".
@@ -105,9 +103,9 @@ Cell level_cell(const CaseResult& result) {
 }
 
 Cell error_cell(const CaseResult& result) {
-  const std::optional<double> ulps = max_ulps(result);
-  if (!ulps) return {};
-  return {*ulps < 1e5 ? rounded(*ulps) : fmt::format("{:.0e}", *ulps), ulps};
+  const std::optional<double> error = relative_error(result);
+  if (!error) return {};
+  return {*error == 0 ? "0" : fmt::format("{:.0e}", *error), error};
 }
 
 Cell speed_cell(const CaseResult& result) {
@@ -145,7 +143,7 @@ void add_run_columns(Table& table, const Report& report) {
       report.cases, [](const CaseResult& one) { return one.precision > Precision::float32; });
   constexpr int kFirstToGo = 8;
   insert_column(table, result,
-                {.title = "error", .unit = "ulps", .numeric = true, .spare = kFirstToGo},
+                {.title = "error", .unit = "rel.", .numeric = true, .spare = kFirstToGo},
                 error_cell);
   insert_column(table, result, {.title = "precision", .spare = any_looser ? 1 : kFirstToGo},
                 level_cell);

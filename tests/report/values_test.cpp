@@ -98,7 +98,7 @@ TEST_CASE("passes show their level and error: declared cases each, generated one
       run_of({with_accuracy(timed_case("Norm", 0, "rows", 10), Precision::mixed, 1.5),
               with_accuracy(generated_case("Norm", "a"), Precision::float32, 0.5),
               with_accuracy(generated_case("Norm", "b"), Precision::native, 2.25)});
-  CHECK_THAT(report::render(run, Format::text), has("mixed       1.50  pass"));
+  CHECK_THAT(report::render(run, Format::text), has("mixed      2e-03  pass"));
   CHECK_THAT(report::render(run, GENERATE(Format::text, Format::markdown, Format::html)),
              has("2 generated cases passed (precision float32 in 1, native in 1; relative error "
                  "up to 0.0022)"));
