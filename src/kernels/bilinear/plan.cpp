@@ -65,7 +65,9 @@ int choose_rows(const Tiling& tiling, const Element& element, const Scales& scal
   if (narrow && tiling.stage_out != 0) deepest = 28 / element.bytes;
   // With threads to spare, one strip may be a whole plane's height.
   if (narrow && strips >= i64{target.multiprocessors} * 2048 * 16) deepest = 64 / element.bytes;
-  const i64 enough_threads = i64{target.multiprocessors} * (narrow ? 256 : 512);
+  // A small call of halves is over so soon that the threads' set-up is most of it.
+  const bool is_short = element.half() && tiling.stage_in != 0 && tiling.in[channel] == 1;
+  const i64 enough_threads = i64{target.multiprocessors} * (narrow || is_short ? 256 : 512);
   const auto most =
       static_cast<int>(std::clamp<i64>(strips / enough_threads, 1, std::min(deepest, size)));
   const auto cost = [&](int rows) {

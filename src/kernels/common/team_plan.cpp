@@ -24,7 +24,7 @@ class TeamPlanner {
     const int run = problem_.sizes.planar() ? problem_.taps[width] : in[channel];
     const int exact = alignment(problem_.sizes.planar() ? problem_.grain : in[channel], 16);
     const bool narrow = run * element_.bytes < 128 && exact * element_.bytes < 8;
-    return target_.knob("stage_in", narrow && side_by_side() == 0) != 0;
+    return target_.knob("stage_in", narrow && side_by_side() == 0 && !has_thin_pixels()) != 0;
   }
 
   std::optional<Launch> plan(bool staged) {
@@ -80,13 +80,23 @@ class TeamPlanner {
            pixels() > i64{target_.multiprocessors} * 1024;
   }
 
+  /// A large window over a few channels, such as an image's three colours. A few threads that walk
+  /// its rows in place do less work than a warp that stages it and merges.
+  [[nodiscard]] bool has_thin_pixels() const {
+    return !problem_.sizes.planar() && problem_.sizes.in[channel] * element_.bytes < 16 &&
+           volume(problem_.taps) >= 256;
+  }
+
   /// How many threads should share a row of taps, or 0. They read whole sectors with no staging,
   /// but must merge their results, which pays only if an output has many taps.
   [[nodiscard]] int side_by_side() const {
     const Dims& taps = problem_.taps;
     if (!problem_.sizes.planar() || problem_.step[width] > 1 || taps[width] < 6) return 0;
     const bool long_row = taps[width] > 256 / element_.bytes;
-    if (volume(taps) == taps[width]) return long_row ? 16 : taps[width] >= 48 ? 4 : 0;
+    if (volume(taps) == taps[width]) {
+      if (long_row) return element_.half() && taps[width] >= 384 ? 32 : 16;
+      return taps[width] >= 48 ? 4 : 0;
+    }
     if (has_small_teams()) return 2;
     if (volume(taps) >= 96) return 8;
     return volume(taps) >= 64 && problem_.reduction != max_with_index ? 4 : 0;
@@ -175,7 +185,8 @@ class TeamPlanner {
                       power_above(ceil_div<i64>(work, least_loads)));
     };
     const int to_fill = std::max(filling(256, 2), filling(512, 48));
-    const int to_share = std::min(power_above(ceil_div<i64>(work, loads_of_a_thread())), 32);
+    const int to_share =
+        std::min(power_above(ceil_div<i64>(work, loads_of_a_thread())), has_thin_pixels() ? 8 : 32);
     int to_coalesce = 1;
     if (!staged && side_by_side() != 0) {
       to_coalesce = std::min(power_above(loads), side_by_side());

@@ -112,6 +112,9 @@ bool suits_separable(const Shape& shape) {
         in[width] >= 512 && window.dilation[width] == 1 && element_count(in) >= 1 << 21;
     return uses >= 7 || (long_row && shape.slides(width));
   }
+  // Tiles load odd rows of halves an element at a time.
+  const bool odd_halves = shape.element.bytes == 2 && in[width] % 2 != 0 && in[width] <= 32;
+  if (odd_halves && uses >= 3 && volume(window.kernel) >= 25) return true;
   // Wide elements fill a tile's registers sooner.
   return uses >= 16 || (shape.element.bytes >= 4 && uses >= (in[width] <= 32 ? 3 : 6) &&
                         volume(window.kernel) >= 25);

@@ -73,9 +73,17 @@ void choose_planar_lanes(Tiling& tiling, const Shape& shape, const Target& targe
   // Labels come two for the price of one, and a lone row has no other work to share its set-up.
   if (lanes == 1 && aligned * bytes < 4 && (indices || out[height] == 1)) lanes = 2;
   // So has a row of wider elements, until a thread takes a vector's worth of them.
-  if (out[height] == 1 && !too_few && aligned * bytes >= 4 && aligned * bytes < 16 && !indices) {
-    while (lanes < 4 && lanes * bytes < 16 && lanes * stride * bytes < 32) lanes *= 2;
+  const bool many_rows = out[height] == 1 && !too_few;
+  if (many_rows && aligned * bytes >= 4 && aligned * bytes < 16) {
+    const bool shares_singles = shape.overlaps(width) && aligned == 1 && stride == 2;
+    const int most_bytes = shares_singles ? 16 : 32;
+    const int most = indices ? 2 : 4;
+    while (lanes < most && lanes * bytes < 16 && lanes * stride * bytes < most_bytes) lanes *= 2;
   }
+  // Halving odd rows uses each element too little to be worth staging.
+  const bool halves_rows =
+      many_rows && bytes == 2 && aligned == 1 && stride == 2 && shape.uses() == 1 && !indices;
+  if (halves_rows) lanes = 4;
   // An odd stride makes a long row of taps, too long if the windows also overlap.
   if (stride >= 3 && shape.overlaps(height) && lanes > 1 && lanes * stride * bytes > 32) lanes /= 2;
   lanes = target.knob("lanes", lanes);
@@ -85,7 +93,8 @@ void choose_planar_lanes(Tiling& tiling, const Shape& shape, const Target& targe
   const i64 uses = shape.uses();
   // Wide windows that share nothing use all of a sector before the caches lose it.
   const bool apart = stride >= 3 && !shape.overlaps(width) && !shape.overlaps(height);
-  tiling.stage_in = (tiling.load * bytes < (uses < 4 ? 4 : 8) && !apart) || uses >= 16;
+  tiling.stage_in =
+      (tiling.load * bytes < (uses < 4 ? 4 : 8) && !apart && !halves_rows) || uses >= 16;
   // Stores are the limit where rows are far shorter than a sector, and at stride 1, where the
   // output is as large as the input.
   const bool short_rows = tiling.stage_in != 0 && out[height] > 1 && out[width] * bytes < 16;
@@ -130,10 +139,19 @@ void choose_rows(Tiling& tiling, const Shape& shape, const Target& target) {
 }
 
 /// Inputs marked for early eviction leave L2 to the output. But they may be gone before another
-/// block wants them, and an output with indices is too large to gain.
-bool should_reread(const Shape& shape) {
-  return shape.reduction == max_with_index || shape.overlaps(depth) || shape.slides(height) ||
-         (!shape.sizes.planar() && (shape.overlaps(height) || shape.overlaps(width)));
+/// block wants them, and an output with indices is often too large to gain.
+bool should_reread(const Shape& shape, const Target& target) {
+  if (shape.slides(depth) || shape.slides(height)) return true;
+  const i64 read = element_count(shape.sizes.in) * shape.element.bytes;
+  if (shape.reduction == max_with_index) {
+    const i64 written = element_count(shape.sizes.out) * (shape.element.bytes + 8);
+    const i64 room = target.l2_bytes / 2;
+    return !shape.sizes.planar() || written > room || read + written < room;
+  }
+  const bool crowds_output = shape.uses() <= 3 && 2 * read > target.l2_bytes;
+  if (shape.sizes.planar()) return shape.overlaps(depth) && !crowds_output;
+  return (shape.overlaps(depth) || shape.overlaps(height) || shape.overlaps(width)) &&
+         !crowds_output;
 }
 
 int threads_wanted(const Tiling& tiling, const Shape& shape, const Target& target) {
@@ -142,6 +160,8 @@ int threads_wanted(const Tiling& tiling, const Shape& shape, const Target& targe
     // A GPU starts about one block a nanosecond, so each must move a few kilobytes.
     const i64 elements = element_count(shape.sizes.in) + element_count(shape.sizes.out);
     const bool light = elements * shape.element.bytes < 24 * threads;
+    // Threads that hold several slices of taps have so many registers that large blocks fit badly.
+    if (shape.sizes.planar() && shape.overlaps(depth)) return 128;
     return light || threads > 16 * enough_threads(target) ? 256 : 128;
   }
   // A staged block waits for its inputs as one, so small blocks overlap better, as long as each has
@@ -161,10 +181,12 @@ std::optional<Launch> plan_tile(const Shape& shape, const Target& target) {
   Tiling tiling{.in = shape.sizes.in, .out = shape.sizes.out, .tile = {{1, 1, 1, 1, 1}}};
   (shape.sizes.planar() ? choose_planar_lanes : choose_channel_lanes)(tiling, shape, target);
   // Loads from global memory wait in registers, all at once.
-  if (words_loaded(shape, tiling) > 64) tiling.stage_in = 1;
+  const bool steps_deep = shape.sizes.planar() && shape.overlaps(depth) && !shape.slides(depth) &&
+                          shape.reduction != max_with_index;
+  if (words_loaded(shape, tiling) > (steps_deep ? 72 : 64)) tiling.stage_in = 1;
   tiling.stage_in = target.knob("stage_in", tiling.stage_in);
   tiling.stage_out = target.knob("stage_out", tiling.stage_out);
-  tiling.reread = target.knob("reread", should_reread(shape));
+  tiling.reread = target.knob("reread", should_reread(shape, target));
   choose_rows(tiling, shape, target);
   // Past this the unrolled code is slow to compile, and spills.
   const i64 most_words = tiling.stage_in != 0 ? 320 : 128;
