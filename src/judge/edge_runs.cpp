@@ -105,7 +105,29 @@ class NanSpreadingRun final : public Interceptor {
       for (const at::Tensor& nan : nans)
         values.masked_fill_(values.le(kMaskedScore).logical_and_(nan), kNotANumber);
     }
+    if (kind == StepKind::product && step.named()["transposed"].isBool())
+      spread_filters(step, data_of(returned).front());
     return returned;
+  }
+
+  /// A convolution may take padding, and the gaps that a transposed one's stride leaves, for zeros.
+  /// So a weight that is not finite may spoil the whole of its channel.
+  static void spread_filters(const Step& step, const at::Tensor& result) {
+    const at::Tensor weight = step.named().tensor("weight");
+    const at::Tensor spoiled = weight.variable_data().isfinite().logical_not_();
+    if (result.numel() == 0 || !spoiled.any().item<bool>()) return;
+    const c10::NoGradGuard no_grad;
+    const c10::Stack marked = step.with([&](const at::Tensor& x, std::size_t) {
+      const at::Tensor ones = x.new_ones(x.sizes());
+      if (x.is_same(weight))
+        ones.flatten(2).masked_fill_(spoiled.flatten(2).any(2, true), kNotANumber);
+      return ones;
+    });
+    const at::Tensor reached = data_of(step.call(marked)).front().isnan();
+    if (reached.dim() < 3) return;
+    Shape channels(reached.dim(), 1);
+    std::ranges::copy(reached.sizes().slice(0, 2), channels.begin());
+    result.masked_fill_(reached.flatten(2).any(2).view(channels), kNotANumber);
   }
 };
 

@@ -27,8 +27,7 @@ constexpr auto kSteps = std::to_array<Names>({
      "unsafe_split upsample_nearest1d upsample_nearest2d upsample_nearest3d zero zeros zeros_like"},
     {StepKind::mask, "masked_fill where"},
     {StepKind::cast, "_to_copy copy"},
-    {StepKind::arithmetic,
-     "add sub rsub leaky_relu _prelu_kernel nll_loss_backward nll_loss2d_backward"},
+    {StepKind::arithmetic, "add sub rsub nll_loss_backward nll_loss2d_backward"},
     {StepKind::multiply, "mul"},
     {StepKind::power, "pow"},
     {StepKind::divide, "div"},
@@ -37,7 +36,8 @@ constexpr auto kSteps = std::to_array<Names>({
     {StepKind::exponential, "cosh erfc exp exp2 expm1 sigmoid sinh"},
     {StepKind::absolute, "cos log log10 log2 sin tanh"},
     {StepKind::kink,
-     "clamp clamp_max clamp_min fmax fmin hardtanh maximum minimum relu softshrink"},
+     "_prelu_kernel clamp clamp_max clamp_min fmax fmin hardtanh leaky_relu maximum minimum relu "
+     "softshrink"},
     {StepKind::jump,
      "bucketize ceil floor fmod frac ge gt hardshrink heaviside le lt remainder round searchsorted "
      "sgn sign signbit threshold trunc"},

@@ -19,7 +19,7 @@ enum class StepKind : std::uint8_t {
   function,     ///< Within a few units of the last place.
   exponential,  ///< A function whose argument is scaled first, and so rounded.
   absolute,     ///< A function whose fast forms have an absolute error, not a relative one.
-  kink,         ///< Continuous, but flat on one side of an edge.
+  kink,         ///< Continuous, but flatter on one side of an edge.
   jump,         ///< It jumps at an edge.
   equality,     ///< A jump with no side to be near.
   gate,         ///< It jumps with its second operand and is linear in its first.

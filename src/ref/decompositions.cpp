@@ -234,13 +234,18 @@ Tensors convolution(Args args, Context /*context*/) {
   return {product + args.tensor("bias").reshape(per_channel(product))};
 }
 
+/// Halving comes last, as in PyTorch, where the product before it can overflow.
 Tensors gelu(Args args, Context /*context*/) {
   const at::Tensor x = args.first();
   if (args["approximate"].toStringRef() != "tanh") {
-    return {x * 0.5 * ((x * (std::numbers::sqrt2 / 2)).erf() + 1)};
+    return {x * ((x * (std::numbers::sqrt2 / 2)).erf() + 1) * 0.5};
   }
   const at::Tensor inner = (x + x * x * x * 0.044715) * std::sqrt(2 / std::numbers::pi);
-  return {x * 0.5 * (inner.tanh() + 1)};
+  return {x * (inner.tanh() + 1) * 0.5};
+}
+
+Tensors hardsigmoid(Args args, Context /*context*/) {
+  return {(args.first() / 6 + 0.5).clamp(0, 1)};
 }
 
 Tensors hardswish(Args args, Context /*context*/) {
@@ -359,6 +364,7 @@ Decomposition find_decomposition(std::string_view name) {
       {"div", rounded_quotient},
       {"floor_divide", floor_divide},
       {"gelu", gelu},
+      {"hardsigmoid", hardsigmoid},
       {"hardswish", hardswish},
       {"lerp", lerp},
       {"linalg_vector_norm", vector_norm},

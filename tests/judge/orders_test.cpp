@@ -1,5 +1,8 @@
 // What depends on a right kernel's order of evaluation is allowed, and no more.
 
+#include <ATen/ops/conv_transpose1d.h>
+#include <ATen/ops/leaky_relu.h>
+
 #include <cmath>
 
 #include "judge/rounding.hpp"
@@ -55,6 +58,40 @@ TEST_CASE("a minimum may err as any of the values that could take its place") {
   const OneCall call("none", matrices(), {one_row({0, 1000003})}, least);
   CHECK(call.judge({one_row({-0.02, -0.02})}).passed());
   CHECK_FALSE(call.judge({one_row({-20, -20})}).passed());
+}
+
+TEST_CASE("an error may cross to the steep side of a leaky kink") {
+  // Each difference is a hair below 0, and some lie further below than any noisy run reaches.
+  const at::Tensor input = (wave({1, 4096}) + 2).mul(1000);
+  const auto leaky = [](const Tensors& x, const Params&) {
+    return Tensors{at::leaky_relu(x[0] * 1.1 - x[0] * (1.1 + 3e-7), 1e-4)};
+  };
+  const OneCall call("none", matrices(), {input}, leaky);
+  at::Tensor result = call.answers().front();
+  result[0][0] = input[0][0] * 1e-7;
+  CHECK(call.judge({result}).passed());
+  result[0][0] = input[0][0] * 1e-4;
+  CHECK_FALSE(call.judge({result}).passed());
+}
+
+TEST_CASE("a NaN weight may meet the zeros between a transposed convolution's inputs") {
+  // The second channel's filter is [1, NaN], so exactly every other output of it is NaN.
+  const auto spread_out = [](const Tensors& x, const Params&) {
+    const at::Tensor weight = x[0].slice(1, 0, 4).reshape({1, 2, 2});
+    return Tensors{at::conv_transpose1d(x[0].new_ones({1, 1, 2}), weight, {}, 2).reshape({1, 8})};
+  };
+  const OneCall call("none", matrices(), {one_row({1, 2, 1, NAN, 0, 0, 0, 0})}, spread_out);
+  CHECK(call.judge({one_row({1, 2, 1, 2, 1, NAN, 1, NAN})}).passed());
+  CHECK(call.judge({one_row({1, 2, 1, 2, NAN, NAN, NAN, NAN})}).passed());
+  CHECK_FALSE(call.judge({one_row({NAN, 2, 1, 2, NAN, NAN, NAN, NAN})}).passed());
+  CHECK_FALSE(call.judge({one_row({1, 2, 1, 2, 1, 0, 1, 0})}).passed());
+}
+
+TEST_CASE("GELU may overflow before it halves, and no sooner") {
+  const OneCall call("torch.nn.functional.gelu", matrices(), {one_row({3e38, 1e38})});
+  CHECK(call.judge({one_row({3e38, 1e38})}).passed());
+  CHECK(call.judge({one_row({INFINITY, 1e38})}).passed());
+  CHECK_FALSE(call.judge({one_row({INFINITY, INFINITY})}).passed());
 }
 
 TEST_CASE("rounding to decimals may go either way only where 16 bits cannot tell") {
