@@ -15,7 +15,7 @@ def attend(
     k: tl.tensor,
     v: tl.tensor,
     out: tl.tensor,
-    length: int,
+    length: tl.tensor,
     scale: float,
     width: tl.constexpr,
     queries: tl.constexpr,

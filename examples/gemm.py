@@ -9,18 +9,19 @@ TILE_M, TILE_N, TILE_K = 128, 128, 64
 BAND = 8
 
 
+# Triton loads whole vectors only if it may specialise on sizes and strides, which `int` forbids.
 @triton.jit  # type: ignore[untyped-decorator]
 def product(
     a: tl.tensor,
     b: tl.tensor,
     out: tl.tensor,
-    m: int,
-    n: int,
-    k: int,
-    a_row: int,
-    a_column: int,
-    b_row: int,
-    b_column: int,
+    m: tl.tensor,
+    n: tl.tensor,
+    k: tl.tensor,
+    a_row: tl.tensor,
+    a_column: tl.tensor,
+    b_row: tl.tensor,
+    b_column: tl.tensor,
     tile_m: tl.constexpr,
     tile_n: tl.constexpr,
     tile_k: tl.constexpr,

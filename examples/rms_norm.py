@@ -17,7 +17,7 @@ def normalise(
     weight: tl.tensor,
     out: tl.tensor,
     rstd: tl.tensor,
-    width: int,
+    width: tl.tensor,
     eps: float,
     block: tl.constexpr,
 ) -> None:
@@ -44,8 +44,8 @@ def differentiate(
     grad: tl.tensor,
     grad_x: tl.tensor,
     parts: tl.tensor,
-    rows: int,
-    width: int,
+    rows: tl.tensor,
+    width: tl.tensor,
     block: tl.constexpr,
 ) -> None:
     part = parts + tl.program_id(0).to(tl.int64) * width
