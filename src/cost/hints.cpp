@@ -153,6 +153,17 @@ class Explanation {
         times(ratio(bytes, expected_.predicted.bytes)));
   }
 
+  void add_uncoalesced() {
+    // Without the instruction counts, `requested` lacks cp.async. Neither has bulk loads, beside
+    // which a few stray ones do not matter.
+    if (traffic_ && arithmetic_ && traffic_->requested > 0 &&
+        4 * traffic_->l1_read > traffic_->read &&
+        ratio(traffic_->l1_read, traffic_->requested) >= kNotable) {
+      say("uncoalesced loads touch {} the bytes they ask for",
+          times(ratio(traffic_->l1_read, traffic_->requested)));
+    }
+  }
+
   void add_memory_causes() {
     if (arithmetic_ && !on_tensor_cores_ && expected_.output_elements > 0) {
       const auto integers = arithmetic_->other_by_class.find("integer");
@@ -162,14 +173,7 @@ class Explanation {
             ratio(integers->second, expected_.output_elements));
       }
     }
-    // Without the instruction counts, `requested` lacks cp.async. Neither has bulk loads, beside
-    // which a few stray ones do not matter.
-    if (traffic_ && arithmetic_ && traffic_->requested > 0 &&
-        4 * traffic_->l1_read > traffic_->read &&
-        ratio(traffic_->l1_read, traffic_->requested) >= kNotable) {
-      say("uncoalesced loads touch {} the bytes they ask for",
-          times(ratio(traffic_->l1_read, traffic_->requested)));
-    }
+    add_uncoalesced();
     if (traffic_ && traffic_->read > 0 && ratio(traffic_->l2_read, traffic_->read) >= kNotable) {
       say("reads its data from L2 {} over", times(ratio(traffic_->l2_read, traffic_->read)));
     }
@@ -190,6 +194,7 @@ class Explanation {
   }
 
   void add_compute_causes() {
+    add_uncoalesced();
     add_warp_products();
     add_last_wave();
     if (assessment_.l2_share >= kBusy) {

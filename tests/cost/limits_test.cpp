@@ -121,6 +121,18 @@ TEST_CASE("a slow product's hints fit its bound") {
   spilling.counters.arithmetic->opcodes["STL.128"] = expected.predicted.bytes / 4;
   CHECK_THAT(why(spilling), ContainsSubstring("spills and stack arrays move 4.0x"));
 
+  Cost strided = executing(timed(400, 28), Kind::tensor16, flops);
+  const std::int64_t operands = expected.predicted.bytes - expected.output_bytes;
+  strided.counters.traffic = Traffic{.read = operands,
+                                     .written = expected.output_bytes,
+                                     .l1_read = 16 * operands,
+                                     .requested = operands};
+  CHECK(why(strided) == "uncoalesced loads touch 16.0x the bytes they ask for");
+  // The operands came by bulk loads, which these two counters do not see.
+  strided.counters.traffic->l1_read = 1600;
+  strided.counters.traffic->requested = 100;
+  CHECK(why(strided).empty());
+
   Cost naive = executing(timed(400, 28), Kind::tensor16, flops);
   naive.counters.traffic = Traffic{.read = 1'073'741'824, .written = expected.output_bytes};
   CHECK(why(naive) == "reads 16.0x the predicted bytes, which makes memory the limit");
