@@ -28,7 +28,7 @@ struct Tally {
   std::size_t passed = 0;
   std::size_t failed = 0;
   std::map<Precision, std::size_t> levels;  ///< Of those that passed.
-  std::optional<double> relative_error;  ///< Likewise.
+  std::optional<double> relative_error;     ///< Likewise.
   std::string kernel;
 };
 

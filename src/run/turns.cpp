@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
+#include <future>
 #include <iterator>
 #include <map>
 #include <memory>
@@ -84,6 +86,7 @@ class Turns {
       return one.dropped ||
              (one.timing && (cost::enough_samples(*one.timing) || cost::out_of_time(*one.timing)));
     };
+    start_workers(entrants);
     for (std::size_t round = 0;
          !entrants.front().dropped && !std::ranges::all_of(entrants, settled); ++round) {
       // Who goes first rotates, so that no kernel always follows the same one.
@@ -97,14 +100,33 @@ class Turns {
   }
 
  private:
+  /// Side by side, as each takes seconds.
+  void start_workers(std::vector<Entrant>& entrants) {
+    std::vector<std::future<void>> starting;
+    starting.reserve(entrants.size());
+    for (Entrant& entrant : entrants) {
+      starting.push_back(std::async(std::launch::async, [this, &entrant] {
+        attempt(entrant, [](Supervisor& supervisor) { supervisor.load(); });
+      }));
+    }
+    for (std::future<void>& started : starting) started.get();
+  }
+
   void take_turn(Entrant& entrant) {
-    try {
-      Supervisor& supervisor = supervisor_of(entrant.kernel);
-      if (!supervisor.is_on(*entrant.job)) supervisor.begin(*entrant.job, {});
+    attempt(entrant, [&](Supervisor& supervisor) {
       const auto samples = supervisor.sample(entrant.finished->task->item, kSamplesPerTurn);
       if (samples.empty()) throw SampleFailed(Code::measurement_failed, "it gave no samples");
       std::ranges::copy(samples, std::back_inserter(entrant.samples));
       entrant.timing = cost::summarise(entrant.samples);
+    });
+  }
+
+  /// Drops the entrant if the step fails.
+  void attempt(Entrant& entrant, const std::function<void(Supervisor&)>& step) {
+    try {
+      Supervisor& supervisor = supervisor_of(entrant.kernel);
+      if (!supervisor.is_on(*entrant.job)) supervisor.begin(*entrant.job, {});
+      step(supervisor);
     } catch (const SampleFailed& failure) {
       drop(entrant, failure.code(), failure.what());
     } catch (const std::runtime_error& error) {

@@ -85,7 +85,10 @@ void draw_slope(Chart& chart, double bandwidth, double top, const char* what, co
   const double left = std::max(chart.x().low(), chart.y().low() / bandwidth);
   const Point foot = chart.pixel({left, left * bandwidth});
   const Point peak = chart.pixel({top / bandwidth, top});
+  if (peak.x <= foot.x) return;
   chart.add_guide(foot, peak, style);
+  constexpr double kRoomForName = 120;
+  if (std::hypot(peak.x - foot.x, peak.y - foot.y) < kRoomForName) return;
   chart.add_guide_text(
       {std::lerp(foot.x, peak.x, label_at) - 3, std::lerp(foot.y, peak.y, label_at) - 5},
       fmt::format("{}, {}", what, with_unit(bandwidth, "B/s")),
