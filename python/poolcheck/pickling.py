@@ -4,6 +4,7 @@ What can be imported there goes by name. Lambdas, closures, and all that a scrip
 defines go by value, with the globals that they use.
 """
 
+import builtins
 import importlib
 import importlib.util
 import marshal
@@ -66,6 +67,8 @@ def look_up(module: Any, name: str) -> Any:
 
 def new_function(code: bytes, home: Any, cells: tuple[Any, ...] | None) -> types.FunctionType:
     scope = home if isinstance(home, dict) else vars(home)
+    # C code that imports a module, as some of PyTorch's does, looks for this in its caller's scope.
+    scope.setdefault("__builtins__", vars(builtins))
     return types.FunctionType(marshal.loads(code), scope, closure=cells)
 
 

@@ -62,6 +62,18 @@ save(Path("f"), {"f": Shifted()})
     assert python(tmp_path, "-c", CALL) == "21"
 
 
+def test_a_function_of_a_script_may_call_c_code_that_imports(tmp_path):
+    script = """
+import time
+from pathlib import Path
+from poolcheck.pickling import save
+save(Path("f"), {"f": lambda x: time.strptime(str(x), "%d").tm_mday})
+"""
+    (tmp_path / "script.py").write_text(script)
+    python(tmp_path, "script.py")
+    assert python(tmp_path, "-c", CALL) == "5"
+
+
 def test_what_cannot_travel_is_named(tmp_path):
     lock = threading.Lock()
     with pytest.raises(UsageError, match="lock"):
