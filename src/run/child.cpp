@@ -12,6 +12,7 @@
 #include <cstring>
 #include <fstream>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "base/errors.hpp"
@@ -63,7 +64,8 @@ Child::~Child() {
 
 std::string Child::exchange(const std::string& line, Seconds limit) {
   read_output();
-  printed_.clear();
+  // What it printed as it started belongs to the first request.
+  if (std::exchange(has_been_asked_, true)) printed_.clear();
   const std::string request = line + '\n';
   std::string_view unsent = request;
   std::string reply;

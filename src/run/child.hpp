@@ -52,6 +52,7 @@ class Child {
   Descriptor output_;
   std::optional<Keeper> keeper_;
   std::string printed_;
+  bool has_been_asked_ = false;
 };
 
 }  // namespace poolcheck::run
