@@ -5,6 +5,9 @@ defines go by value, with the globals that they use.
 """
 
 import builtins
+import dis
+import enum
+import functools
 import importlib
 import importlib.util
 import marshal
@@ -84,8 +87,22 @@ def set_attributes(target: Any, attributes: Namespace) -> None:
             setattr(target, name, value)
 
 
+def new_proxy(items: dict[Any, Any]) -> Any:
+    return types.MappingProxyType(items)
+
+
+def new_enum(base: Any, name: str, members: Namespace, kind: type | None) -> Any:
+    return base(name, members, type=kind)
+
+
+def new_cache(function: Any, parameters: Namespace) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
 def names_used(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
+    """The globals, and not attributes that happen to have their names, as `x.T` may."""
+    steps = dis.get_instructions(code)
+    yield from (step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
             yield from names_used(constant)
@@ -114,6 +131,10 @@ class Pickler(pickle.Pickler):
             return type(value), (value.__func__,)
         if isinstance(value, property):
             return property, (value.fget, value.fset, value.fdel)
+        if isinstance(value, types.MappingProxyType):  # A dataclass's fields hold these.
+            return new_proxy, (dict(value),)
+        if isinstance(value, functools._lru_cache_wrapper) and not has_name(value):
+            return new_cache, (value.__wrapped__, value.cache_parameters())
         if type(value).__name__ == "JITFunction":  # Triton's holds locks and compiled code.
             return sys.modules["triton"].jit, (value.fn,)
         return NotImplemented
@@ -127,6 +148,12 @@ class Pickler(pickle.Pickler):
             return self.reduce_function(value)
         if importable(module) and not is_users(module):
             return NotImplemented
+        if isinstance(value, enum.EnumMeta):
+            *mixed, base = value.__bases__
+            values: Namespace = {name: x.value for name, x in vars(value)["_member_map_"].items()}
+            methods = {k: x for k, x in vars(value).items() if k[0] != "_" and k not in values}
+            arguments = (base, value.__name__, values, mixed[0] if mixed else None)
+            return new_enum, arguments, methods, None, None, set_attributes
         # Python and the metaclass make these anew.
         skipped = ("__dict__", "__weakref__", "_abc_impl", "_backward_cls")
         members = {name: x for name, x in vars(value).items() if name not in skipped}

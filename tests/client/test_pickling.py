@@ -74,6 +74,29 @@ save(Path("f"), {"f": lambda x: time.strptime(str(x), "%d").tm_mday})
     assert python(tmp_path, "-c", CALL) == "5"
 
 
+def test_a_script_may_use_dataclasses_enums_and_caches(tmp_path):
+    script = """
+import dataclasses, enum, functools, threading
+from pathlib import Path
+from poolcheck.pickling import save
+@dataclasses.dataclass(frozen=True)
+class Tiles:
+    size: int = 100
+class Mode(int, enum.Enum):
+    FAST = 20
+    def twice(self): return 2 * self
+@functools.cache
+def factorial(n): return n * factorial(n - 1) if n else 1
+real = threading.Lock()  # It cannot travel, and only an attribute has its name.
+chosen = Mode.FAST
+def total(x): return Tiles().size + chosen.twice() + factorial(x.real) + (chosen is Mode.FAST)
+save(Path("f"), {"f": total})
+"""
+    (tmp_path / "script.py").write_text(script)
+    python(tmp_path, "script.py")
+    assert python(tmp_path, "-c", CALL) == "261"
+
+
 def test_what_cannot_travel_is_named(tmp_path):
     lock = threading.Lock()
     with pytest.raises(UsageError, match="lock"):
