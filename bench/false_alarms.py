@@ -9,18 +9,16 @@ import subprocess
 import tempfile
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import Any
 
-FOLDER = Path(__file__).resolve().parent.parent / "tests/precision"
+from runs import POOLCHECK, ROOT, Json
+
+FOLDER = ROOT / "tests/precision"
 SPECS = str(FOLDER / "ops.yaml")
 KERNELS = str(FOLDER / "kernels.py:right")
 
-Json = dict[str, Any]
-
 
 def results_of(*arguments: str) -> list[Json]:
-    command = ["poolcheck", *arguments, "--format", "json"]
+    command = [str(POOLCHECK), *arguments, "--format", "json"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     cases: list[Json] = json.loads(done.stdout)["cases"]
     if not cases:
