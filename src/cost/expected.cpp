@@ -6,8 +6,8 @@
 namespace poolcheck::cost {
 namespace {
 
-// L2 fetches two 32-byte sectors from DRAM at a time.
 constexpr std::int64_t kSectorBytes = 32;
+// L2 fetches two sectors from DRAM at a time.
 constexpr std::int64_t kFetchBytes = 2 * kSectorBytes;
 
 bool has_ragged_rows(const TensorDesc& tensor) {

@@ -46,7 +46,7 @@ std::string run_nvrtc(const Source& source, int architecture) {
                                       "-I" POOLCHECK_CUDA_INCLUDE "/cccl"};
   options.insert(options.end(), kNvrtcOptions.begin(), kNvrtcOptions.end());
 #if CUDART_VERSION >= 12090
-  // NVRTC would keep a second copy of each cubin, behind a lock that all processes share.
+  // NVRTC would keep a second copy of each cubin in a cache of its own.
   options.push_back("--no-cache");
 #endif
   std::size_t size = 0;

@@ -47,7 +47,8 @@ TEST_CASE("a strided input is judged, and its floor is set, by what it must touc
 }
 
 TEST_CASE("bulk stores to rows that start within a sector may count a quarter more") {
-  // Read off an H100, for a kernel that stored each element of 3072 planes once.
+  // An H100 counted 16,969,728 bytes for a kernel that stored each element of 3072 planes once,
+  // nearly all in bulk. The other numbers are made up.
   const auto verdict_for = [](const Shape& shape, std::int64_t written, std::int64_t in_bulk) {
     const Expected expected = expect(30'105'600, {{floats(shape)}}, {floats(shape)});
     return verdict(expected, {.read = 15'055'872, .written = written, .written_in_bulk = in_bulk});
