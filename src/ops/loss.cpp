@@ -36,16 +36,18 @@ void describe_call(const NamedCall& call, Description& description) {
 std::vector<Recipe> recipes(const NamedCall& call) {
   const std::optional<std::size_t> target = call.index_input("target");
   if (!target) return {};
+  // Whole blocks of classes are -inf, and no label is among them, so that a mean stays finite.
+  const auto masked = [&](const char* label, std::int64_t classes) -> Recipe {
+    return {
+        label, {{0, -1, classes}, {0, 0, 2}}, {}, "normal", {{0, "masked"}, {*target, "large"}}};
+  };
   return {
       {"steep-scores", {{0, -1, 2500}, {0, 0, 7}}, {}, "steep"},
       // The label lies in the last, ragged block of a long row.
       {"last-classes", {{0, -1, 33'000}, {0, 0, 3}}, {}, "normal", {{*target, "large"}}},
-      // Whole blocks of classes are -inf, and no label is among them, so that a mean stays finite.
-      {"masked-classes",
-       {{0, -1, 2500}, {0, 0, 2}},
-       {},
-       "normal",
-       {{0, "masked"}, {*target, "large"}}},
+      masked("masked-classes", 2500),
+      // A row that is taken in parts has its maximum in the last.
+      masked("masked-long-row", 33'000),
   };
 }
 
