@@ -13,10 +13,10 @@ namespace poolcheck::cases {
 namespace {
 
 /// In the order of Fill.
-constexpr std::array<std::string_view, 21> kFillNames = {
-    "normal", "negative", "lowest",    "ties",       "nans",  "specials", "ones",
-    "large",  "wide",     "quotients", "neighbours", "mixed", "offset",   "tiny",
-    "steep",  "exact",    "zeros",     "scales",     "tails", "sparse",   "masked"};
+constexpr std::array<std::string_view, 22> kFillNames = {
+    "normal", "negative",  "lowest",     "ties",   "nans",   "specials", "ones",  "large",
+    "wide",   "quotients", "neighbours", "mixed",  "offset", "tiny",     "steep", "exact",
+    "zeros",  "scales",    "tails",      "sparse", "masked", "outlier"};
 
 Json expectation_json(const Expectation& expect) {
   if (expect.error) return {{"error", *expect.error}};

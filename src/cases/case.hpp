@@ -31,10 +31,11 @@ enum class Fill : std::uint8_t {
   exact,       ///< -1, 0 and 1, whose products and sums are exact in any order.
   zeros,       ///< All zero: attention then weighs its keys alike, exactly.
   // These start from normal values.
-  scales,  ///< Rows of unlike scale, some of them all zero.
-  tails,   ///< The last index of each long axis is magnified, so that dropping it shows.
-  sparse,  ///< A few NaNs and infinities, placed so that most outputs stay finite.
-  masked,  ///< Each row starts or ends with a run of -inf, or of false.
+  scales,   ///< Rows of unlike scale, some of them all zero.
+  tails,    ///< The last index of each long axis is magnified, so that dropping it shows.
+  sparse,   ///< A few NaNs and infinities, placed so that most outputs stay finite.
+  masked,   ///< Each row starts or ends with a run of -inf, or of false.
+  outlier,  ///< One late place of the longest axis but the last is far larger than the others.
 };
 
 /// Whether its values are normal ones, apart from a pattern along the axes.

@@ -18,6 +18,8 @@ namespace {
 constexpr std::int64_t kLongAxis = 8;
 /// A product of two tails then weighs as much as 256 other terms.
 constexpr double kTailFactor = 4;
+/// A score of this size often overflows an exponential, and 8-bit floats still hold the values.
+constexpr double kOutlierFactor = 64;
 constexpr std::int64_t kMaxNonFinite = 6;
 constexpr std::int64_t kMaxMaskedRows = 512;
 constexpr std::int64_t kMaxDrawnRows = 65521;
@@ -49,6 +51,16 @@ void magnify_tails(const at::Tensor& tensor) {
     tails.emplace_back(tail, computable(tail).mul(kTailFactor));
   }
   for (const auto& [tail, magnified] : tails) tail.copy_(magnified);
+}
+
+/// Only one, since two large scores that nearly tie would magnify a right kernel's rounding. Some
+/// places follow it, so that queries see it under a causal mask.
+void magnify_outlier(const at::Tensor& tensor) {
+  if (tensor.dim() == 0) return;
+  const at::IntArrayRef sizes = tensor.sizes();
+  const std::int64_t axis = std::max_element(sizes.begin(), sizes.end() - 1) - sizes.begin();
+  const at::Tensor outlier = tensor.select(axis, -1 - sizes[axis] / 8);
+  outlier.copy_(computable(outlier).mul(kOutlierFactor));
 }
 
 /// Each row is all true or all false but for its last element, which so decides `all` and `any`.
@@ -133,6 +145,7 @@ void apply_pattern(const at::Tensor& tensor, const Run& run) {
   if (!is_inexact(run.dtype)) return;
   if (run.fill == cases::Fill::scales) scale_rows(tensor, rng);
   if (run.fill == cases::Fill::tails) magnify_tails(tensor);
+  if (run.fill == cases::Fill::outlier) magnify_outlier(tensor);
   if (run.fill == cases::Fill::sparse && !run.finite) scatter_non_finite(tensor, rng);
 }
 

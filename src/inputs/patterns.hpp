@@ -14,7 +14,7 @@ void repeat_into(const at::Tensor& target, std::vector<T> values);
 void vary_repeats(const at::Tensor& flat, std::int64_t period, const Run& run);
 
 /// Turns normal values into those of a fill that depends on the axes: `scales`, `tails`, `sparse`,
-/// `masked`.
+/// `masked`, `outlier`.
 void apply_pattern(const at::Tensor& tensor, const Run& run);
 
 }  // namespace poolcheck::inputs

@@ -33,6 +33,8 @@ std::vector<Recipe> recipes(const NamedCall& call) {
       {"equal-scores", lengths(70, 136), {}, "exact", {{0, "zeros"}}},
       // The greatest score comes in any block of keys, and earlier sums must be rescaled.
       {"steep-scores", lengths(35, 270), {}, "normal", {{0, "steep"}}},
+      // A maximum from the first 512 keys is then far too low.
+      {"late-maximum", lengths(600, 600), {}, "normal", {{1, "outlier"}}},
       // Far below a finite stand-in for minus infinity.
       {"low-scores", lengths(35, 70), {}, "normal", {{0, "offset"}, {1, "negative"}}},
   };

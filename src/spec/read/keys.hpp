@@ -55,7 +55,7 @@ constexpr auto kWaiver = std::to_array<Key>({{"cases"}, {"fills"}, {"when"}, {"r
 constexpr auto kFills = std::to_array<std::string_view>(
     {"non-finite", "normal", "negative",  "lowest",     "ties",   "nans",   "specials", "ones",
      "large",      "wide",   "quotients", "neighbours", "mixed",  "offset", "tiny",     "steep",
-     "exact",      "zeros",  "scales",    "tails",      "sparse", "masked"});
+     "exact",      "zeros",  "scales",    "tails",      "sparse", "masked", "outlier"});
 constexpr auto kRandom = std::to_array<Key>(
     {{"kind", true}, {"input", true}, {"output", true}, {"p", true}, {"seed"}, {"mask"}});
 constexpr auto kBuild = std::to_array<Key>({{"include"}, {"flags"}, {"libraries"}});
