@@ -151,7 +151,13 @@ class Pickler(pickle.Pickler):
         if isinstance(value, enum.EnumMeta):
             *mixed, base = value.__bases__
             values: Namespace = {name: x.value for name, x in vars(value)["_member_map_"].items()}
-            methods = {k: x for k, x in vars(value).items() if k[0] != "_" and k not in values}
+            # The enum module's own entries start with an underscore too.
+            methods = {
+                name: x
+                for name, x in vars(value).items()
+                if name not in values
+                and (name[0] != "_" or getattr(x, "__module__", None) == value.__module__)
+            }
             arguments = (base, value.__name__, values, mixed[0] if mixed else None)
             return new_enum, arguments, methods, None, None, set_attributes
         # Python and the metaclass make these anew.

@@ -84,7 +84,8 @@ class Tiles:
     size: int = 100
 class Mode(int, enum.Enum):
     FAST = 20
-    def twice(self): return 2 * self
+    def twice(self): return self._times(2)
+    def _times(self, count): return count * self
 @functools.cache
 def factorial(n): return n * factorial(n - 1) if n else 1
 real = threading.Lock()  # It cannot travel, and only an attribute has its name.
