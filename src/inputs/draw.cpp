@@ -3,6 +3,8 @@
 #include <ATen/ops/empty.h>
 
 #include <algorithm>
+#include <future>
+#include <variant>
 
 #include "base/number_format.hpp"
 #include "cases/waivers.hpp"
@@ -22,14 +24,18 @@ constexpr std::int64_t kMixedPeriod = 16381;
 /// Indices repeat much later, so that they reach the whole of a large table.
 constexpr std::int64_t kPositionsPeriod = std::int64_t{1} << 22;
 
-void fill_run(const at::Tensor& flat, Run run, std::int64_t period) {
-  if (flat.numel() == 0) return;
-  run.length = std::min(flat.numel(), period);
-  const auto put = [&](auto values) {
+using Values = std::variant<std::vector<double>, std::vector<std::int64_t>>;
+
+Values values_of(const Run& run) {
+  const auto restricted = [&](auto values) {
     restrict_values(values, run);
-    repeat_into(flat, std::move(values));
+    return Values(std::move(values));
   };
-  is_inexact(run.dtype) ? put(draw_floats(run)) : put(draw_integers(run));
+  return is_inexact(run.dtype) ? restricted(draw_floats(run)) : restricted(draw_integers(run));
+}
+
+void put_values(const at::Tensor& flat, Values values) {
+  std::visit([&](auto& typed) { repeat_into(flat, std::move(typed)); }, values);
 }
 
 void fill_positions(const at::Tensor& tensor, Run run) {
@@ -100,10 +106,11 @@ class Drawer {
     return run;
   }
 
-  void fill(const at::Tensor& tensor, const Run& run) const {
+  void fill(const at::Tensor& tensor, Run run) const {
     const at::Tensor flat = as_real(tensor).view(-1);
     if (run.fill == cases::Fill::mixed) return fill_mixed(flat, run);
-    fill_run(flat, run, kPeriod);
+    run.length = std::min(flat.numel(), kPeriod);
+    put_values(flat, values_of(run));
     // Scaling would take values out of their domain.
     const bool is_free = run.domain == nullptr || run.domain->kind == spec::ValueKind::finite;
     if (!is_free && run.dtype != Dtype::boolean) return;
@@ -114,12 +121,18 @@ class Drawer {
 
   void fill_mixed(const at::Tensor& flat, Run run) const {
     const auto parts = static_cast<std::int64_t>(cases::Fill::mixed);
+    // Short parts are drawn sooner than a thread starts.
+    const auto policy = flat.numel() > kMixedPeriod ? std::launch::async : std::launch::deferred;
+    std::vector<std::pair<at::Tensor, std::future<Values>>> drawn;
     for (std::int64_t part = 0; part < parts; ++part) {
       run.fill = static_cast<cases::Fill>(part);
       if (cases::waives_fill(op_, binding_, item_, run.fill)) run.fill = cases::Fill::normal;
-      fill_run(flat.slice(0, flat.numel() * part / parts, flat.numel() * (part + 1) / parts), run,
-               kMixedPeriod);
+      const at::Tensor slice =
+          flat.slice(0, flat.numel() * part / parts, flat.numel() * (part + 1) / parts);
+      run.length = std::min(slice.numel(), kMixedPeriod);
+      if (run.length > 0) drawn.emplace_back(slice, std::async(policy, values_of, run));
     }
+    for (auto& [slice, values] : drawn) put_values(slice, values.get());
   }
 
   const spec::OpSpec& op_;

@@ -108,8 +108,14 @@ void scatter_non_finite(const at::Tensor& tensor, cases::Rng& rng) {
 template <class T>
 void repeat_into(const at::Tensor& target, std::vector<T> values) {
   const auto period = static_cast<std::int64_t>(values.size());
-  const at::Tensor host = at::from_blob(values.data(), {period}, c10::CppTypeToScalarType<T>::value)
-                              .to(target.scalar_type());
+  const at::Tensor wide =
+      at::from_blob(values.data(), {period}, c10::CppTypeToScalarType<T>::value);
+  const at::Tensor host = at::empty({period}, target.scalar_type());
+  // In pieces that LibTorch leaves to this thread: waking its others takes longer than the work.
+  constexpr std::int64_t kPiece = 32767;
+  for (std::int64_t first = 0; first < period; first += kPiece) {
+    host.slice(0, first, first + kPiece).copy_(wide.slice(0, first, first + kPiece));
+  }
   if (period == target.numel()) {
     target.copy_(host);
     return;
