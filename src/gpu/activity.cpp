@@ -121,9 +121,8 @@ std::vector<Record> completed(std::vector<Record> call) {
   for (Record& record : call) {
     if (!record.is_kernel()) continue;
     cost::Launch& launch = record.timed.launch;
-    if (const auto copy = copy_at_node(record.graph_node)) {
-      launch = {copy->is_memset ? "memset" : "memcpy"};
-      record.stored_bytes = copy->bytes;
+    if (const char* copy = copy_at_node(record.graph_node)) {
+      launch = {copy};
     } else {
       work_out_occupancy(*launch.resources);
     }

@@ -13,7 +13,7 @@ namespace {
 
 struct Copies {
   std::mutex mutex;
-  std::map<std::uint64_t, GraphCopy> by_node;
+  std::map<std::uint64_t, const char*> by_node;
 };
 
 Copies& copies() {
@@ -28,7 +28,7 @@ std::uint64_t id_of(CUgraphNode node) {
   return id;
 }
 
-void note_copy(CUgraphNode node, GraphCopy copy) {
+void note_copy(CUgraphNode node, const char* copy) {
   const std::uint64_t id = id_of(node);
   const std::scoped_lock lock(copies().mutex);
   copies().by_node[id] = copy;
@@ -44,13 +44,10 @@ void note_graph_copies(cudaGraph_t graph) {
   for (cudaGraphNode_t node : nodes) {
     cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
     cudaGraphNodeGetType(node, &type);
-    if (cudaMemcpy3DParms copy{}; type == cudaGraphNodeTypeMemcpy) {
-      cudaGraphMemcpyNodeGetParams(node, &copy);
-      const auto& [width, height, depth] = copy.extent;
-      note_copy(node, {false, static_cast<std::int64_t>(width * height * depth)});
-    } else if (cudaMemsetParams set{}; type == cudaGraphNodeTypeMemset) {
-      cudaGraphMemsetNodeGetParams(node, &set);
-      note_copy(node, {true, static_cast<std::int64_t>(set.elementSize * set.width * set.height)});
+    if (type == cudaGraphNodeTypeMemcpy) {
+      note_copy(node, "memcpy");
+    } else if (type == cudaGraphNodeTypeMemset) {
+      note_copy(node, "memset");
     } else if (cudaGraph_t child = nullptr; type == cudaGraphNodeTypeGraph) {
       cudaGraphChildGraphNodeGetGraph(node, &child);
       note_graph_copies(child);
@@ -62,15 +59,15 @@ void follow_cloned_nodes() {
   listen_always(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
                 [](const void* data) {
                   const auto& nodes = descriptor_of<CUpti_GraphData>(data);
-                  if (const auto copy = copy_at_node(id_of(nodes.originalNode)))
-                    note_copy(nodes.node, *copy);
+                  if (const char* copy = copy_at_node(id_of(nodes.originalNode)))
+                    note_copy(nodes.node, copy);
                 });
 }
 
-std::optional<GraphCopy> copy_at_node(std::uint64_t node) {
+const char* copy_at_node(std::uint64_t node) {
   const std::scoped_lock lock(copies().mutex);
   const auto found = copies().by_node.find(node);
-  return found == copies().by_node.end() ? std::nullopt : std::optional(found->second);
+  return found == copies().by_node.end() ? nullptr : found->second;
 }
 
 }  // namespace poolcheck::gpu
