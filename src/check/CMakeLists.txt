@@ -8,6 +8,9 @@ set_property(SOURCE machine.cpp PROPERTY COMPILE_DEFINITIONS POOLCHECK_VERSION="
 add_executable(poolcheck-worker main.cpp)
 target_link_libraries(poolcheck-worker PRIVATE poolcheck_check Threads::Threads)
 add_dependencies(poolcheck-worker poolcheck_kernels poolcheck_python)
+if(TARGET poolcheck-compiler)
+  add_dependencies(poolcheck-worker poolcheck-compiler)
+endif()
 
 # What users' kernels need at run time lies in the build tree as it does once installed.
 configure_file(${DLPACK_INCLUDE_DIR}/dlpack/dlpack.h ${PROJECT_BINARY_DIR}/include/dlpack/dlpack.h COPYONLY)

@@ -166,23 +166,12 @@ void Loader::load_native(const Candidate& candidate, const std::vector<cases::Ca
   if (!library) library.emplace(std::move(built));
   const NativeLibrary::Entries entries = library->find(candidate.kernel);
   local_.use({entries.call});
-  if (entries.prepare != nullptr) {
-    preparation_.emplace(entries.prepare, *candidate.op, cases, machine_.target.gpu, will_count());
+  // The built-in kernels were queued when the worker started.
+  if (entries.prepare != nullptr && candidate.kernel.kind != KernelKind::builtin) {
+    preparation_.emplace(entries.prepare, *candidate.op, cases, machine_.target.gpu);
   }
   used_.files.assign(library->built().files.begin(), library->built().files.end());
   used_.flags = library->built().flags;
-}
-
-bool Loader::will_count() const {
-  return options_.prepares_counters || machine_.why_no_counters.empty();
-}
-
-void Loader::compile_builtin(const spec::OpSpec& op, const std::vector<cases::Case>& cases) {
-  const KernelName kernel{.kind = KernelKind::builtin};
-  if (!builtin_) builtin_.emplace(build_native(kernel, op.check, machine_.target.gpu.has_value()));
-  Preparation(builtin_->find(kernel).prepare, op, cases, machine_.target.gpu, will_count(),
-              Preparation::Priority::low)
-      .wait();
 }
 
 void Loader::load_kernel(Candidate& candidate, const std::optional<KernelName>& reference,

@@ -30,8 +30,6 @@ class Loader {
   Candidate load(const spec::OpSpec& op, const protocol::Load& request);
   /// The spec's Python reference alone. What it gave before is no longer valid.
   SharedReference load_reference(const spec::OpSpec& op);
-  /// Fills the cache with the built-in kernels of these cases, at a low priority.
-  void compile_builtin(const spec::OpSpec& op, const std::vector<cases::Case>& cases);
 
   /// What the latest candidate has used, if that has grown since the last call.
   std::optional<report::Provenance> take_provenance();
@@ -49,7 +47,6 @@ class Loader {
     bool in_use = false;
   };
 
-  [[nodiscard]] bool will_count() const;
   void release();
   void update_provenance();
   PythonHost& load_function(Slot<PythonHost>& slot, const spec::OpSpec& op, const KernelName& name);

@@ -33,8 +33,8 @@ void describe_gpu(Machine& machine) {
   const cost::Level level = machine.target.level;
   const std::string not_asked =
       fmt::format("not asked for: --measure {}", protocol::to_string(level));
-  machine.why_no_times = level == cost::Level::none ? not_asked : gpu::why_no_times();
   machine.why_no_counters = level == cost::Level::all ? gpu::why_no_counters() : not_asked;
+  machine.why_no_times = level == cost::Level::none ? not_asked : gpu::why_no_times();
   if (machine.why_no_times.empty()) machine.device.ceilings = gpu::device_ceilings();
   machine.free_gpu_bytes = static_cast<double>(gpu::free_bytes());
 }

@@ -16,7 +16,7 @@ struct Machine : protocol::Started {
 /// Throws Unavailable if there is no such GPU.
 protocol::Open choose_target(DeviceChoice device, cost::Level level);
 
-/// Call it once the harness has started on the target.
+/// Call it once the target is selected.
 Machine describe_machine(const protocol::Open& target);
 
 }  // namespace poolcheck::check

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "check/channel.hpp"
+#include "base/channel.hpp"
 #include "check/python_launcher.hpp"
 #include "check/shared_memory.hpp"
 #include "protocol/python.hpp"

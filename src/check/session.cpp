@@ -6,7 +6,10 @@
 #include "author/spec_check.hpp"
 #include "base/errors.hpp"
 #include "cases/case_file.hpp"
+#include "check/builtin_ahead.hpp"
 #include "check/outcome.hpp"
+#include "gpu/compile_queue.hpp"
+#include "gpu/device.hpp"
 #include "protocol/wire.hpp"
 #include "spec/load.hpp"
 
@@ -29,9 +32,8 @@ std::string Session::answer(const std::string& request) {
   using namespace protocol;
   Json reply;
   try {
-    reply =
-        dispatch<Start, Load, Compile, Run, WarmUp, Sample, WriteOut, CheckReference, DraftSpec>(
-            Json::parse(request), [this](const auto& typed) { return this->serve(typed); });
+    reply = dispatch<Start, Load, Run, WarmUp, Sample, WriteOut, CheckReference, DraftSpec>(
+        Json::parse(request), [this](const auto& typed) { return this->serve(typed); });
   } catch (const UsageError& error) {
     reply = encode(Refusal{error.what(), ExitStatus::usage});
   } catch (const Unavailable& error) {
@@ -54,13 +56,26 @@ protocol::Started Session::serve(const protocol::Start& request) {
   specs_ = spec::load(request.specs, {.bind_shape_symbols = request.bind_shape_symbols});
   const protocol::Open target = choose_target(request.device, request.level);
   try {
+    if (target.gpu) start_gpu(*target.gpu);
+    machine_ = describe_machine(target);
     local_.emplace(target);
   } catch (const harness::Fault& fault) {
     throw Unavailable(fmt::format("cannot use the device: {}", fault.what()));
   }
-  machine_ = describe_machine(target);
   loader_.emplace(options_, specs_, machine_, *local_, launcher_);
   return static_cast<const protocol::Started&>(machine_);
+}
+
+/// Kernels compile in other processes, while this one starts CUPTI and measures the ceilings.
+void Session::start_gpu(int index) {
+  harness::select_gpu(index, options_.level);
+  if (options_.level != cost::Level::none) gpu::compile_probes_ahead();
+  gpu::compile_ahead(harness::sweep_source(), gpu::current_device().architecture);
+  if (options_.builtin_calls.empty()) return;
+  // No Python process is likely to want them, and taking them again is slow.
+  gpu::keep_counters(!options_.python);
+  queuing_ = queue_builtin_kernels(specs_, std::move(options_.builtin_calls), index,
+                                   options_.level == cost::Level::all);
 }
 
 const spec::OpSpec& Session::find_op(const std::string& name) const {
@@ -89,11 +104,6 @@ protocol::Done Session::serve(const protocol::Load& request) {
   } catch (const NeedsNewProcess&) {
     spent_ = true;
   }
-  return {};
-}
-
-protocol::Done Session::serve(const protocol::Compile& request) {
-  loader_.value().compile_builtin(find_op(request.op), request.cases);
   return {};
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "check/examine.hpp"
@@ -23,7 +24,6 @@ class Session {
  private:
   protocol::Started serve(const protocol::Start& request);
   protocol::Done serve(const protocol::Load& request);
-  protocol::Done serve(const protocol::Compile& request);
   protocol::Ran serve(const protocol::Run& request);
   protocol::Done serve(const protocol::WarmUp& request);
   protocol::Samples serve(const protocol::Sample& request);
@@ -31,6 +31,7 @@ class Session {
   protocol::Findings serve(const protocol::CheckReference& request);
   static protocol::Draft serve(const protocol::DraftSpec& request);
 
+  void start_gpu(int index);
   [[nodiscard]] const spec::OpSpec& find_op(const std::string& name) const;
   /// Ends the case that is held, and gives the candidate for this one.
   const Candidate& begin(const cases::Case& item);
@@ -49,6 +50,7 @@ class Session {
   cases::Case held_case_;
   gpu::Sampler held_;  ///< Set while a case that has passed is ready to be timed again.
   bool spent_ = false;
+  std::jthread queuing_;
 };
 
 }  // namespace poolcheck::check

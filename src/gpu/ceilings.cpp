@@ -1,13 +1,15 @@
 #include "gpu/ceilings.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
-#include <future>
 
 #include "base/json.hpp"
 #include "cost/json.hpp"
 #include "cost/statistics.hpp"
 #include "gpu/activity.hpp"
+#include "gpu/compile_queue.hpp"
 #include "gpu/device.hpp"
 #include "gpu/device_cache.hpp"
 #include "gpu/probes.hpp"
@@ -19,6 +21,7 @@ using Kind = cost::ArithmeticKind;
 
 constexpr int kHopper = 90;
 constexpr int kLatest = 999;
+constexpr const char* kReadL2 = "read_l2";
 
 constexpr int by_warp(int m, int n, int k) { return 2 * m * n * k / 32; }
 constexpr int by_warpgroup(int k) { return 2 * 64 * 128 * k / 128; }
@@ -55,7 +58,8 @@ double least_us(const Work& work, int samples = 5) {
 /// A kernel of ceilings.cuh, on a grid that fills the GPU many times over.
 class Loop {
  public:
-  explicit Loop(const char* name) : kernel_(ceiling_source(current_device().architecture), name) {}
+  explicit Loop(const char* name)
+      : kernel_(ceiling_source(name, current_device().architecture), name) {}
 
   /// The rounds that all its threads together do in a second.
   double rounds_per_second(void* memory, unsigned operand) const {
@@ -95,8 +99,8 @@ double l2_bytes_per_second() {
   const Buffer buffer = allocate(bytes);
   fill(buffer.get(), 0, bytes);
   return kVectorsPerRound * kVectorBytes *
-         Loop("read_l2").rounds_per_second(buffer.get(),
-                                           static_cast<unsigned>(bytes / kVectorBytes - 1));
+         Loop(kReadL2).rounds_per_second(buffer.get(),
+                                         static_cast<unsigned>(bytes / kVectorBytes - 1));
 }
 
 /// With operands of 0 the GPU draws least power, and so keeps its highest clock.
@@ -109,12 +113,9 @@ double measure_rate(const RateProbe& probe) {
 
 cost::Ceilings measure_afresh() {
   const int architecture = current_device().architecture;
-  auto compiling =
-      std::async(std::launch::async, compile, ceiling_source(architecture), architecture);
   const Recording recording;
   cost::Ceilings ceilings{.bytes_per_second = dram_bytes_per_second(),
                           .launch_us = cost::summarise(sample_times(empty_work(), 21)).median_us};
-  compiling.get();
   ceilings.l2_bytes_per_second = l2_bytes_per_second();
   for (const RateProbe& probe : rate_probes(architecture)) {
     const auto* field =
@@ -130,8 +131,8 @@ cost::Ceilings measure_afresh() {
 
 }  // namespace
 
-Source ceiling_source(int architecture) {
-  return {.text = "#include \"gpu/ceilings.cuh\"\n",
+Source ceiling_source(const char* kernel, int architecture) {
+  return {.text = fmt::format("#include \"gpu/ceilings.cuh\"\nKERNEL({})\n", kernel),
           .headers =
               {
 #include "ceilings.inc"
@@ -147,9 +148,19 @@ std::vector<RateProbe> rate_probes(int architecture) {
   return probes;
 }
 
+void compile_probes_ahead() {
+  const int architecture = current_device().architecture;
+  compile_ahead(probe_source(), architecture);
+  compile_ahead(ceiling_source(kReadL2, architecture), architecture);
+  for (const RateProbe& probe : rate_probes(architecture)) {
+    compile_ahead(ceiling_source(probe.kernel, architecture), architecture);
+  }
+}
+
 const cost::Ceilings& device_ceilings() {
   static const cost::Ceilings ceilings = [] {
-    const DeviceCache cache(cost::kCeilingsFolder, ceiling_source(current_device().architecture));
+    const DeviceCache cache(cost::kCeilingsFolder,
+                            ceiling_source(kReadL2, current_device().architecture));
     const std::string key = "ceilings.json";
     const Json saved = Json::parse(cache.read(key), nullptr, /*allow_exceptions=*/false);
     if (saved.is_object()) return saved.get<cost::Ceilings>();

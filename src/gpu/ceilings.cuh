@@ -1,5 +1,5 @@
 // Loops of bare instructions, whose rates are the device's ceilings. Compiled by NVRTC.
-// Each kernel takes (unsigned* output, unsigned operand, int rounds).
+// KERNEL(name) makes a kernel of one of them.
 #pragma once
 
 // The results are stored only if they equal this. They never do, but the compiler cannot know.
@@ -29,12 +29,12 @@ __device__ void run_chains(unsigned* output, unsigned operand, int rounds, Step 
   keep(output, chains);
 }
 
-#define CHAINS(name, Word, words, ...)                                              \
-  extern "C" __global__ void name(unsigned* output, unsigned operand, int rounds) { \
-    Word x[6];                                                                      \
-    for (int i = 0; i < 6; ++i) x[i] = operand * (threadIdx.x + i);                 \
-    run_chains<Word, words>(output, operand, rounds,                                \
-                            [&x](Word* sum) { asm volatile(__VA_ARGS__); });        \
+#define CHAINS(name, Word, words, ...)                                                 \
+  __device__ inline void name##_loop(unsigned* output, unsigned operand, int rounds) { \
+    Word x[6];                                                                         \
+    for (int i = 0; i < 6; ++i) x[i] = operand * (threadIdx.x + i);                    \
+    run_chains<Word, words>(output, operand, rounds,                                   \
+                            [&x](Word* sum) { asm volatile(__VA_ARGS__); });           \
   }
 #define TWO(kind) kind(sum[0]), kind(sum[1])
 #define OPERANDS(kind) kind(x[0]), kind(x[1]), kind(x[2]), kind(x[3]), kind(x[4]), kind(x[5])
@@ -104,7 +104,7 @@ __device__ void run_warpgroup(unsigned* output, unsigned operand, int rounds, St
   "7,%" #tens "8,%" #tens "9,"
 #define SUMS "{" TEN() TEN(1) TEN(2) TEN(3) TEN(4) TEN(5) "%60,%61,%62,%63}"
 #define WARPGROUP(name, shape_and_types, scales)                                                \
-  extern "C" __global__ void name(unsigned* output, unsigned operand, int rounds) {             \
+  __device__ inline void name##_loop(unsigned* output, unsigned operand, int rounds) {          \
     const unsigned x = operand * (threadIdx.x + 1);                                             \
     run_warpgroup(output, operand, rounds, [x](unsigned* sum, Long descriptor) {                \
       asm volatile("wgmma.mma_async.sync.aligned." shape_and_types " " SUMS                     \
@@ -121,7 +121,8 @@ WARPGROUP(wgmma_int8, "m64n128k32.s32.s8.s8", "1")
 #endif
 
 // Each thread loads 8 vectors a round, past L1, from a buffer of `mask` + 1 vectors.
-extern "C" __global__ void read_l2(uint4* buffer, unsigned mask, int rounds) {
+__device__ inline void read_l2_loop(unsigned* words, unsigned mask, int rounds) {
+  const auto* buffer = reinterpret_cast<const uint4*>(words);
   unsigned mixed[1] = {};
   unsigned at = blockIdx.x * blockDim.x * 8 * rounds + threadIdx.x;
 #pragma unroll 1
@@ -132,5 +133,10 @@ extern "C" __global__ void read_l2(uint4* buffer, unsigned mask, int rounds) {
       mixed[0] ^= value.x ^ value.y ^ value.z ^ value.w;
     }
   }
-  keep(&buffer->x, mixed);
+  keep(words, mixed);
 }
+
+#define KERNEL(name)                                                                \
+  extern "C" __global__ void name(unsigned* output, unsigned operand, int rounds) { \
+    name##_loop(output, operand, rounds);                                           \
+  }

@@ -7,8 +7,8 @@
 
 namespace poolcheck::gpu {
 
-/// The kernels of ceilings.cuh, for a GPU of this architecture.
-Source ceiling_source(int architecture);
+/// One kernel of ceilings.cuh, for a GPU of this architecture. Apart, they compile side by side.
+Source ceiling_source(const char* kernel, int architecture);
 
 /// One of those kernels.
 struct RateProbe {

@@ -8,8 +8,8 @@
 
 #include "base/files.hpp"
 #include "base/nvrtc_options.hpp"
+#include "gpu/compile_queue.hpp"
 #include "gpu/device.hpp"
-#include "gpu/disassembly.hpp"
 #include "gpu/status.hpp"
 
 namespace poolcheck::gpu {
@@ -71,22 +71,6 @@ std::mutex& mutex_for(const std::filesystem::path& cubin) {
   return mutexes[cubin];
 }
 
-std::string compile_or_fetch(const Source& source, int architecture) {
-  int major = 0;
-  int minor = 0;
-  check_nvrtc(nvrtcVersion(&major, &minor));
-  const auto path =
-      cache_dir() / "cubins" /
-      fmt::format("{}-sm{}-nvrtc{}.{}.cubin", content_key(source), architecture, major, minor);
-  const std::scoped_lock lock(mutex_for(path));
-  if (std::filesystem::exists(path)) return read_file(path);
-  std::string cubin = run_nvrtc(source, architecture);
-  write_file_atomically(path, cubin);
-  return cubin;
-}
-
-thread_local bool will_be_counted = false;
-
 }  // namespace
 
 std::string content_key(const Source& source) {
@@ -98,13 +82,23 @@ std::string content_key(const Source& source) {
   return fingerprint(parts);
 }
 
-std::string compile(const Source& source, int architecture) {
-  std::string cubin = compile_or_fetch(source, architecture);
-  if (will_be_counted) disassemble_before_loading(cubin);
-  return cubin;
+std::filesystem::path cubin_path(const Source& source, int architecture) {
+  int major = 0;
+  int minor = 0;
+  check_nvrtc(nvrtcVersion(&major, &minor));
+  return cache_dir() / "cubins" /
+         fmt::format("{}-sm{}-nvrtc{}.{}.cubin", content_key(source), architecture, major, minor);
 }
 
-void expect_counting(bool expected) { will_be_counted = expected; }
+std::string compile(const Source& source, int architecture) {
+  const std::filesystem::path path = cubin_path(source, architecture);
+  wait_for_compiler(path);
+  const std::scoped_lock lock(mutex_for(path));
+  if (std::filesystem::exists(path)) return read_file(path);
+  std::string cubin = run_nvrtc(source, architecture);
+  write_file_atomically(path, cubin);
+  return cubin;
+}
 
 Kernel::Kernel(const Source& source, const char* name) {
   static std::mutex mutex;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,13 +25,12 @@ struct Source {
 /// The same for the same text, headers and options.
 std::string content_key(const Source& source);
 
+/// Where the cache keeps its cubin.
+std::filesystem::path cubin_path(const Source& source, int architecture);
+
 /// The cubin, from the disk cache if it is there. Needs no GPU; safe from several threads.
 /// Throws Error with the compiler's log.
 std::string compile(const Source& source, int architecture);
-
-/// Says whether the instructions of what this thread compiles next will be counted. Such a kernel
-/// is disassembled in the background, which would otherwise hold up its measurement.
-void expect_counting(bool expected);
 
 struct Extent {
   unsigned x = 1;

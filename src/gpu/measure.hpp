@@ -15,9 +15,12 @@ struct Work {
   std::function<void()> prepare;  ///< Optional. Runs before each call, and is not measured.
 };
 
-/// Call once, before the first kernel is loaded: instructions can be counted only in code that
+/// Call it before the first kernel is loaded: instructions can be counted only in code that
 /// CUPTI saw arrive. Never throws for refused counters. Level::none leaves CUPTI alone.
 void start_measuring(cost::Level level);
+
+/// Queues the kernels that measuring needs, for the selected device.
+void compile_probes_ahead();
 
 /// Times `count` calls, each from a cold L2. Throws Error if a record is lost.
 std::vector<cost::TimeSample> sample_times(const Work& work, int count);

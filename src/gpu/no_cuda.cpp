@@ -1,5 +1,6 @@
 // This library in a build without the CUDA toolkit, so that its users need no #ifdef.
 #include "base/errors.hpp"
+#include "gpu/compile_queue.hpp"
 #include "gpu/device.hpp"
 #include "gpu/jit.hpp"
 #include "gpu/measure.hpp"
@@ -31,6 +32,8 @@ void fill(void*, unsigned char, std::size_t) { refuse(); }
 void start_copy(void*, const void*, std::size_t, void*) { refuse(); }
 void start_fill(void*, unsigned char, std::size_t, void*) { refuse(); }
 std::string compile(const Source&, int) { refuse(); }
+void compile_ahead(const Source&, int) { refuse(); }
+void compile_probes_ahead() { refuse(); }
 Kernel::Kernel(const Source&, const char*) { refuse(); }
 void Kernel::launch_with(const LaunchShape&, void*, std::span<void*>) const { refuse(); }
 std::vector<cost::TimeSample> sample_times(const Work&, int) { refuse(); }

@@ -35,6 +35,8 @@ CounterAccess try_counters() {
   CounterAccess access;
   std::string refusal = session().level == cost::Level::time ? "--measure time" : session().refusal;
   if (refusal.empty()) refusal = why_too_old();
+  // This needs no kernel, so it passes the time while the probes compile. A failure comes again.
+  if (refusal.empty()) failure_of(choose_traffic_metrics);
   if (refusal.empty()) refusal = why_no_times();
   if (refusal.empty()) {
     refusal = failure_of([&] {
@@ -64,7 +66,7 @@ std::string failure_of(const std::function<void()>& step) {
 
 void start_measuring(cost::Level level) {
   session().level = level;
-  if (level == cost::Level::none) return;
+  if (level == cost::Level::none || session().watching || !session().refusal.empty()) return;
   try {
     watch_cubins();
     watch_graphs();

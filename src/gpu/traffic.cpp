@@ -78,6 +78,8 @@ Traffic as_traffic(const MetricSet::Values& values) {
 
 }  // namespace
 
+void choose_traffic_metrics() { traffic_metrics(); }
+
 Traffic count_traffic(const Work& work) { return as_traffic(traffic_metrics().read(work)); }
 
 std::vector<Traffic> count_traffic_by_kernel(const Work& work, std::size_t kernels) {

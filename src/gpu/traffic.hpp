@@ -17,6 +17,9 @@ struct CountedTraffic : cost::Traffic {
   std::int64_t reduced_in_bulk = 0;  ///< A part of `written_in_bulk`.
 };
 
+/// What the first `count_traffic` would begin with.
+void choose_traffic_metrics();
+
 /// Replays the work under CUPTI's range profiler, each pass from a cold L2. `written` lacks the
 /// bytes of copies and memsets, which no instruction counter sees. `requested` lacks those of
 /// cp.async, whose own counter gives numbers that change from run to run.

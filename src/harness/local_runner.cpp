@@ -29,12 +29,18 @@ auto with_faults(Stage stage, const Step& step) {
 
 std::unique_ptr<Memory> open_memory(const protocol::Open& request) {
   if (!request.gpu) return cpu_memory();
-  gpu::start_measuring(request.level);
-  gpu::select_device(*request.gpu);
+  select_gpu(*request.gpu, request.level);
   return gpu_memory(*request.gpu);
 }
 
 }  // namespace
+
+void select_gpu(int index, cost::Level level) {
+  with_faults(Stage::checking, [&] {
+    gpu::start_measuring(level);
+    gpu::select_device(index);
+  });
+}
 
 LocalRunner::LocalRunner(const protocol::Open& request)
     : workspace_{.memory = with_faults(Stage::checking, [&] { return open_memory(request); }),

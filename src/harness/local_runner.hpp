@@ -8,11 +8,14 @@
 
 namespace poolcheck::harness {
 
+/// Starts CUPTI, so it must come before any other use of the GPU. Throws Fault.
+void select_gpu(int index, cost::Level level);
+
 /// The harness in this process. The worker has one for native kernels, and a Python host has one
 /// for its kernel, so both get the same guards and measurements.
 class LocalRunner final : public Runner {
  public:
-  /// Starts CUPTI, so it must come before any other use of the GPU. Throws Fault.
+  /// Begins with `select_gpu`. Throws Fault.
   explicit LocalRunner(const protocol::Open& request);
 
   /// The kernel for the next `check`.

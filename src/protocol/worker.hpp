@@ -39,6 +39,12 @@ struct Started {
                    free_gpu_bytes)
 };
 
+struct ComingCall {
+  Call call;
+  bool measured = false;
+  POOLCHECK_FIELDS(call, measured)
+};
+
 /// The first request.
 struct Start {
   static constexpr std::string_view kName = "start";
@@ -50,11 +56,11 @@ struct Start {
   bool bind_shape_symbols = false;
   std::optional<Precision> precision;  ///< Outranks the specs'.
   bool backward = false;
-  /// Another worker will count instructions, so this one fills the cache with what that needs.
-  bool prepares_counters = false;
   bool python = false;  ///< Python will be needed: it starts while the worker does.
-  POOLCHECK_FIELDS(device, level, specs, bind_shape_symbols, precision, backward, prepares_counters,
-                   python)
+  /// Calls of built-in kernels, in the order that they will come. On a GPU they are compiled ahead.
+  std::vector<ComingCall> builtin_calls;
+  POOLCHECK_FIELDS(device, level, specs, bind_shape_symbols, precision, backward, python,
+                   builtin_calls)
 };
 
 /// Turns to an op.
@@ -66,16 +72,6 @@ struct Load {
   std::optional<KernelName> reference;  ///< Outranks the spec's.
   std::vector<cases::Case> cases;       ///< Those to come, for the kernel to prepare.
   POOLCHECK_FIELDS(op, kernel, reference, cases)
-};
-
-/// Compiles the built-in kernels of these cases into the cache, on cores that are otherwise idle.
-/// It leaves the GPU alone.
-struct Compile {
-  static constexpr std::string_view kName = "compile";
-  using Reply = Done;
-  std::string op;
-  std::vector<cases::Case> cases;
-  POOLCHECK_FIELDS(op, cases)
 };
 
 struct Ran {

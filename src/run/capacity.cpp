@@ -1,10 +1,6 @@
 #include "run/capacity.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
-#include <cmath>
-#include <fstream>
 
 namespace poolcheck::run {
 namespace {
@@ -24,18 +20,6 @@ constexpr Seconds kLongestTrial{2};
 bool on_gpu(const Machine& machine) { return machine.device.kind != "cpu"; }
 
 }  // namespace
-
-std::size_t usable_cores(const std::filesystem::path& cpu_max) {
-  cpu_set_t allowed;
-  double cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  // The file holds "QUOTA PERIOD", or "max PERIOD".
-  double quota = 0;
-  double period = 0;
-  if (std::ifstream(cpu_max) >> quota >> period && quota > 0 && period > 0) {
-    cores = std::min(cores, std::ceil(quota / period));
-  }
-  return static_cast<std::size_t>(cores);
-}
 
 std::size_t room_for_workers(const Machine& machine, std::size_t devices, std::size_t cores) {
   const auto fit = [](double free, double each) { return static_cast<std::size_t>(free / each); };

@@ -2,14 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 
 #include "run/worker.hpp"
 
 namespace poolcheck::run {
-
-/// The cores that this process may run on, within its control group's quota.
-std::size_t usable_cores(const std::filesystem::path& cpu_max = "/sys/fs/cgroup/cpu.max");
 
 /// The most workers to start if the user names no number. At least one for each device.
 std::size_t room_for_workers(const Machine& machine, std::size_t devices, std::size_t cores);

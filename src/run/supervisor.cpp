@@ -50,14 +50,6 @@ void Supervisor::begin(const Job& job, std::vector<cases::Case> ahead) {
 
 void Supervisor::load() { loaded_worker(); }
 
-void Supervisor::compile(const Job& job, const std::vector<cases::Case>& items) {
-  try {
-    if (!lost_worker() && !items.empty()) worker_->compile(job.op->name, items);
-  } catch (const std::runtime_error&) {
-    return;
-  }
-}
-
 report::CaseResult Supervisor::run(const cases::Case& item, Worker::RunFlags flags) {
   Worker& worker = loaded_worker();
   const spec::Binding binding = bind_case(*job_->op, item);

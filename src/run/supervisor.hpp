@@ -47,10 +47,6 @@ class Supervisor {
   /// Interrupted.
   void load();
 
-  /// Fills the cache with the built-in kernels of these cases. It starts no worker, since that
-  /// would use the GPU. Trouble is left for `run` to find.
-  void compile(const Job& job, const std::vector<cases::Case>& items);
-
   /// Whatever the kernel does, this gives a result.
   report::CaseResult run(const cases::Case& item, Worker::RunFlags flags = {});
 

@@ -96,10 +96,6 @@ void Worker::load(const LoadRequest& subject, const std::vector<cases::Case>& ca
   has_loaded_ = true;
 }
 
-void Worker::compile(const std::string& op, const std::vector<cases::Case>& cases) {
-  ask(protocol::Compile{op, cases}, kSetUpLimit);
-}
-
 report::CaseResult Worker::run(const cases::Case& item, RunFlags flags, Seconds limit) {
   protocol::Ran ran =
       ask(protocol::Run{item, flags.values, flags.measure, flags.keep, flags.threads}, limit);

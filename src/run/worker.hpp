@@ -56,8 +56,6 @@ class Worker {
   /// process would share symbols, so a second one gets a new process.
   void load(const LoadRequest& subject, const std::vector<cases::Case>& cases, Seconds limit);
 
-  void compile(const std::string& op, const std::vector<cases::Case>& cases);
-
   struct RunFlags {
     bool values = false;   ///< Return the outputs' values.
     bool measure = false;  ///< Measure it although it is no declared workload.

@@ -17,8 +17,6 @@ namespace {
 constexpr std::chrono::milliseconds kTimeBetweenLooks{50};
 // A first load that takes longer has compiled the kernel, which later ones find in the cache.
 constexpr Seconds kLongestLoadFromCache{4};
-// With fewer, starting the helpers takes longer than they save.
-constexpr int kFewestOpsToCompileApart = 4;
 
 /// Runs `work` in a thread. If it throws, the other threads get no more turns.
 std::future<void> start_thread(Schedule& schedule, std::function<void()> work) {
@@ -38,6 +36,23 @@ bool compiles_when_called(const Job& job) {
   return kind == KernelKind::python || kind == KernelKind::torch_compile;
 }
 
+bool is_builtin(const Job& job) {
+  return parse_kernel(job.subject.kernel).kind == KernelKind::builtin;
+}
+
+std::vector<protocol::ComingCall> builtin_calls(const std::vector<Job>& jobs, cost::Level level) {
+  std::vector<protocol::ComingCall> calls;
+  for (const Job& job : jobs) {
+    if (!job.runnable() || !is_builtin(job)) continue;
+    for (const Task& task : job.tasks) {
+      if (task.item.waived.empty()) calls.push_back({task.item.call, task.measured()});
+    }
+  }
+  if (level != cost::Level::none)
+    std::ranges::stable_partition(calls, &protocol::ComingCall::measured);
+  return calls;
+}
+
 bool lacked_memory(const report::CaseResult& result) {
   return result.code == Code::too_large || result.code == Code::out_of_memory;
 }
@@ -55,8 +70,12 @@ WorkerPool::WorkerPool(const KernelOptions& options, WorkerOptions worker,
   if (std::ranges::none_of(jobs, &Job::runnable)) return;
   std::vector<std::future<std::unique_ptr<Supervisor>>> starting;
   for (const DeviceChoice device : devices_) {
-    worker_.device = device;
-    starting.push_back(std::async(std::launch::async, [worker = worker_, &options] {
+    WorkerOptions own = worker_;
+    own.device = device;
+    // The other workers find these kernels in the cache.
+    if (starting.empty() && device.kind != DeviceChoice::Kind::cpu)
+      own.builtin_calls = builtin_calls(jobs, own.level);
+    starting.push_back(std::async(std::launch::async, [worker = std::move(own), &options] {
       return std::make_unique<Supervisor>(worker, Seconds(options.timeout));
     }));
   }
@@ -69,6 +88,12 @@ WorkerPool::WorkerPool(const KernelOptions& options, WorkerOptions worker,
     }
   }
   if (!starts_all_at_once_) most_workers_ = room_for_workers(*machine(), devices(), cores_);
+  // Built-in kernels compile in processes of their own. The rest is quickest in one for each GPU,
+  // since a GPU takes longer to turn to another process than to run a small case's kernels.
+  measures_first_ =
+      machine()->device.kind != "cpu" && std::cmp_less_equal(options.workers, devices()) &&
+      std::ranges::all_of(jobs, [](const Job& job) { return !job.runnable() || is_builtin(job); });
+  if (measures_first_) most_workers_ = devices();
 }
 
 const Machine* WorkerPool::machine() const {
@@ -81,6 +106,7 @@ bool WorkerPool::measures(const Task& task) const {
 }
 
 bool WorkerPool::runs_alone(const Job& job, const Task& task) const {
+  if (measures_first_) return measures(task);
   return most_workers_ <= devices() || measures(task) ||
          needs_the_machine(size_of(bind_case(*job.op, task.item)), *machine(), most_workers_);
 }
@@ -95,11 +121,9 @@ std::vector<Finished> WorkerPool::run(Steps steps) {
       observer_);
   finished_.resize(jobs_.size());
   if (starts_all_at_once_ && most_workers_ > devices()) schedule_->allow_warm_ups();
-  if (should_compile_apart()) {
-    run_beside_compilers();
-  } else if (schedule_->pace().waiting > 0) {
-    run_shared_cases();
-  }
+  // Counting instructions takes longer with each kernel that the process has loaded.
+  if (measures_first_) run_cases_alone();
+  if (schedule_->pace().waiting > 0) run_shared_cases();
   run_cases_alone();
 
   std::vector<Finished> all;
@@ -109,58 +133,6 @@ std::vector<Finished> WorkerPool::run(Steps steps) {
     std::ranges::move(finished_[job], std::back_inserter(all));
   }
   return all;
-}
-
-bool WorkerPool::should_compile_apart() const {
-  const auto is_measured = [&](const Job& job) {
-    return job.runnable() &&
-           std::ranges::any_of(job.tasks, [&](const Task& task) { return measures(task); });
-  };
-  const auto is_builtin = [](const Job& job) {
-    return !job.runnable() || parse_kernel(job.subject.kernel).kind == KernelKind::builtin;
-  };
-  return most_workers_ > devices() && schedule_->pace().waiting > 0 &&
-         std::ranges::all_of(jobs_, is_builtin) &&
-         std::ranges::count_if(jobs_, is_measured) >= kFewestOpsToCompileApart;
-}
-
-/// Compiling takes every core, and no GPU. The rest is quickest in one process for each GPU, since
-/// a GPU takes longer to turn to another process than to run a small case's kernels.
-void WorkerPool::run_beside_compilers() {
-  std::vector<std::future<std::unique_ptr<Supervisor>>> starting;
-  for (std::size_t number = devices(); number < most_workers_; ++number) {
-    starting.push_back(std::async(std::launch::async, &WorkerPool::new_helper, this, number));
-  }
-  // They stay to the end, as a process that leaves the GPU would disturb a measurement.
-  std::vector<std::unique_ptr<Supervisor>> compilers;
-  for (auto& helper : starting) {
-    if (auto started = helper.get()) compilers.push_back(std::move(started));
-  }
-  has_compilers_ = !compilers.empty();
-  most_workers_ = devices();
-
-  // Each op comes twice: first for the cases that are about to be measured.
-  std::atomic<std::size_t> next = 0;
-  const auto compile = [&](Supervisor& helper) {
-    for (std::size_t turn = next++; turn < 2 * jobs_.size(); turn = next++) {
-      const Job& job = jobs_[turn % jobs_.size()];
-      std::vector<cases::Case> items;
-      for (const Task& task : job.tasks) {
-        if (job.runnable() && task.item.waived.empty() && measures(task) == (turn < jobs_.size()))
-          items.push_back(task.item);
-      }
-      try {
-        helper.compile(job, items);
-      } catch (const Interrupted&) {
-        return;
-      }
-    }
-  };
-  std::vector<std::jthread> threads;
-  threads.reserve(compilers.size());
-  for (const auto& helper : compilers) threads.emplace_back(compile, std::ref(*helper));
-  run_cases_alone();
-  run_shared_cases();
 }
 
 void WorkerPool::run_shared_cases() {
@@ -202,8 +174,6 @@ std::unique_ptr<Supervisor> WorkerPool::new_helper(std::size_t number) const {
                        ? DeviceChoice(DeviceChoice::Kind::cpu)
                        : DeviceChoice(DeviceChoice::Kind::cuda, main.index);
   options.level = cost::Level::none;
-  options.prepares_counters =
-      worker_.level == cost::Level::all && machine()->why_no_counters.empty();
   try {
     return std::make_unique<Supervisor>(options, main_workers_.front()->timeout());
   } catch (const Interrupted&) {
@@ -242,11 +212,11 @@ void WorkerPool::run_cases_alone() {
 /// The first worker on an op prepares all its cases, in the order that they will run. The others
 /// find that work in the cache.
 std::vector<cases::Case> WorkerPool::cases_ahead(const Schedule::Turn& turn, Role role) const {
+  if (is_builtin(jobs_[turn.job])) return {};
   std::vector<cases::Case> items;
   std::vector<cases::Case> later;
   for (const Task& task : jobs_[turn.job].tasks) {
-    const bool wanted =
-        (turn.opens_job && !has_compilers_) || (role == Role::alone && measures(task));
+    const bool wanted = turn.opens_job || (role == Role::alone && measures(task));
     if (!wanted || !task.item.waived.empty()) continue;
     (role != Role::alone && measures(task) ? later : items).push_back(task.item);
   }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/cores.hpp"
 #include "run/kernel_options.hpp"
 #include "run/observer.hpp"
 #include "run/schedule.hpp"
@@ -15,7 +16,7 @@
 namespace poolcheck::run {
 
 /// The workers that run one list of jobs. Each device has a main worker, which measures. Helpers
-/// check values beside the main workers and end before anything is measured, or else only compile.
+/// check values beside the main workers and end before anything is measured.
 class WorkerPool {
  public:
   struct Steps {
@@ -47,11 +48,9 @@ class WorkerPool {
   [[nodiscard]] bool runs_alone(const Job& job, const Task& task) const;
   [[nodiscard]] std::vector<cases::Case> cases_ahead(const Schedule::Turn& turn, Role role) const;
 
-  [[nodiscard]] bool should_compile_apart() const;
   /// Null if it cannot start.
   [[nodiscard]] std::unique_ptr<Supervisor> new_helper(std::size_t number) const;
 
-  void run_beside_compilers();
   void run_shared_cases();
   void run_cases_alone();
   void take_shared_turns(Supervisor& supervisor, Role role);
@@ -68,12 +67,12 @@ class WorkerPool {
   std::size_t cores_ = usable_cores();
   std::size_t most_workers_;
   bool starts_all_at_once_;
+  bool measures_first_ = false;
 
   Steps steps_;
   std::optional<Schedule> schedule_;
   std::vector<std::vector<Finished>> finished_;  ///< For each job.
   std::atomic<std::size_t> active_workers_ = 0;
-  bool has_compilers_ = false;
   std::atomic<bool> helpers_started_ = false;
   std::atomic<double> first_load_seconds_ = -1;  ///< Negative until a kernel has loaded.
   std::mutex mutex_;

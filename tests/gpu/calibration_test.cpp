@@ -84,9 +84,9 @@ TEST_CASE("the measuring and calibration kernels compile") {
     CHECK(compile(probe_source(), architecture).starts_with("\177ELF"));
   }
   for (const int architecture : {75, 89, kHopper, 100, 120}) {
-    const std::string cubin = compile(ceiling_source(architecture), architecture);
     for (const RateProbe& probe : rate_probes(architecture)) {
       CAPTURE(architecture, probe.kernel);
+      const std::string cubin = compile(ceiling_source(probe.kernel, architecture), architecture);
       CHECK(cubin.find(std::string(probe.kernel) + '\0') != std::string::npos);
     }
   }
@@ -304,7 +304,7 @@ TEST_CASE_METHOD(Bench, "each ceiling's loop executes the FLOPs that it is credi
   const int architecture = current_device().architecture;
   for (const RateProbe& probe : rate_probes(architecture)) {
     CAPTURE(probe.kernel);
-    const Kernel loop(ceiling_source(architecture), probe.kernel);
+    const Kernel loop(ceiling_source(probe.kernel, architecture), probe.kernel);
     const auto executed = count([&] { loop.launch({{1}, {128}}, nullptr, output.get(), 0U, 5); });
     CHECK(executed.arithmetic->flops_by_kind ==
           std::map<cost::ArithmeticKind, std::int64_t>{{probe.kind, 128 * 5 * 256 * probe.flops}});

@@ -2,6 +2,7 @@
 
 #include <catch2/catch_test_macros.hpp>
 
+#include "base/cores.hpp"
 #include "support/support.hpp"
 
 namespace poolcheck::run {

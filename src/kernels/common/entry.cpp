@@ -4,6 +4,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "gpu/compile_queue.hpp"
 #include "gpu/device.hpp"
 #include "kernels/common/problem.hpp"
 
@@ -62,8 +63,8 @@ void run(const pc_call& call) {
 void prepare(const pc_call& call) {
   const auto problem = read_problem(call);
   if (is_empty(call) || !on_gpu(call)) return;
-  gpu::compile(source_of(choose_path(*problem, tensors_of(call))),
-               gpu::current_device().architecture);
+  gpu::compile_ahead(source_of(choose_path(*problem, tensors_of(call))),
+                     gpu::current_device().architecture);
 }
 
 pc_status guarded(void (*action)(const pc_call&), const pc_call& call) {

@@ -1,12 +1,14 @@
-#include "check/channel.hpp"
+#include "base/channel.hpp"
 
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <thread>
 
-namespace poolcheck::check {
+namespace poolcheck {
 
 bool Channel::send(const std::string& message) const {
   const std::string line = message + '\n';
@@ -33,4 +35,12 @@ std::optional<std::string> Channel::receive() {
   return line;
 }
 
-}  // namespace poolcheck::check
+void Channel::exit_when_closed() const {
+  std::thread([socket = pollfd{.fd = socket_.get()}]() mutable {
+    while (poll(&socket, 1, -1) <= 0) {
+    }
+    _exit(0);
+  }).detach();
+}
+
+}  // namespace poolcheck
