@@ -58,6 +58,47 @@ int choose_lanes(const Element& element, const General& op) {
                                                         : widest;
 }
 
+/// Sets `threads`, `repeat` and `reread`.
+void choose_block(StreamConfig& config, const Element& element, const General& op,
+                  const Target& target) {
+  const int dense_inputs = (config.access[0] == dense) + (config.access[1] == dense);
+  const bool gathers = std::max(config.access[0], config.access[1]) > repeated;
+  const i64 per_multiprocessor = op.outputs / config.lanes / target.multiprocessors;
+  const bool narrows = gives_bool(op.op) && element.bytes > 1;
+  const i64 output_bytes = op.outputs * (narrows ? 1 : element.bytes);
+  // Evicting inputs early pays if the output can then stay in L2, or is a small part of the
+  // traffic.
+  config.reread = 3 * output_bytes > 2 * target.l2_bytes && !(narrows && dense_inputs == 2);
+  config.repeat = 1;
+  config.threads = 256;
+
+  if (op.op <= Op::remainder) {
+    const bool long_op = element.real() && op.op != Op::div && op.op != Op::lerp;
+    if (long_op && dense_inputs == 2) config.threads = 128;
+    // Long arithmetic with few loads beside it needs more of them in flight.
+    const bool float_power = op.op == Op::pow && !element.half();
+    const bool few_loads = dense_inputs == 0 || (dense_inputs == 1 && (gathers || float_power));
+    if (long_op && op.op != Op::remainder && few_loads && per_multiprocessor >= 2048) {
+      config.repeat = float_power && dense_inputs == 1 ? 3 : 2;
+      config.threads = 128;
+    }
+    return;
+  }
+  // Sums and products of bytes are taken one at a time, which is slow enough to matter.
+  if (element.bytes == 1 && op.op < Op::maximum) return;
+  if (dense_inputs == 2 && !narrows && per_multiprocessor >= 1100 && per_multiprocessor <= 4400) {
+    // Every load of such a call can be in flight at once.
+    config.repeat = 4;
+    config.threads = 128;
+    config.reread = element.bytes > 1 || element.code == kDLBool || is_bitwise(op.op);
+  } else if (dense_inputs == 2 && per_multiprocessor > 4400) {
+    config.threads = 512;
+  } else if (dense_inputs == 1 && !gathers && !narrows && per_multiprocessor >= 8192) {
+    config.threads = 512;
+    if (config.reread == 0) config.repeat = 2;
+  }
+}
+
 /// An input that is the same in every row is fetched once for several vectors, if they are whole
 /// rows apart. That pays if it is slow to fetch, or if there is little else to fetch.
 void share_rows(StreamConfig& config, const General& op, const Target& target) {
@@ -107,17 +148,12 @@ std::optional<Launch> plan(const Element& element, const General& op, const Targ
   if (!set_axes(config, op)) return {};
   const Access worst = static_cast<Access>(std::max(config.access[0], config.access[1]));
   const i64 vectors = op.outputs / lanes;
-  // Long arithmetic with few loads beside it needs more of them in flight.
-  const bool long_op = op.op == Op::pow || op.op == Op::floor_divide || op.op == Op::div_trunc;
-  const bool doubled =
-      element.real() && long_op && worst != dense && vectors >= i64{target.multiprocessors} * 2048;
-  config.repeat = target.knob("repeat", doubled ? 2 : 1);
-  config.threads = target.knob("threads", doubled ? 128 : 256);
+  choose_block(config, element, op, target);
+  config.repeat = target.knob("repeat", config.repeat);
+  config.threads = target.knob("threads", config.threads);
+  config.reread = target.knob("reread", config.reread);
   config.period = config.threads * lanes;
   share_rows(config, op, target);
-  // Evicting inputs early pays only if the output can then stay in L2.
-  const i64 output_bytes = op.outputs * (gives_bool(op.op) ? 1 : element.bytes);
-  config.reread = target.knob("reread", 3 * output_bytes > 2 * target.l2_bytes);
 
   const i64 across = config.period / lanes;
   const i64 threads = ceil_div(vectors, config.repeat * across) * across;

@@ -2,6 +2,7 @@
 
 // A thread computes a few aligned vectors of outputs, in the order of the output's memory.
 
+#include "kernels/binary/bytes.cuh"
 #include "kernels/binary/shortcuts.cuh"
 #include "kernels/binary/stream.hpp"
 #include "kernels/common/vec.cuh"
@@ -126,6 +127,13 @@ class Stream {
       PC_UNROLL
       for (int i = 0; i < results.word_count; ++i) {
         results.words[i] = on_bits<bitwise>(a.words[i], b.words[i]);
+      }
+      return results;
+    } else if constexpr (works_on_bytes<op, T>) {
+      Results results;
+      PC_UNROLL
+      for (int i = 0; i < results.word_count; ++i) {
+        results.words[i] = on_bytes<op, T>(a.words[i], b.words[i]);
       }
       return results;
     } else if constexpr (has_integer_shortcut<op, T>) {
