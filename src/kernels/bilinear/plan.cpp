@@ -113,6 +113,14 @@ int threads_for_grid(const Tiling& tiling, const Element& element, const Scales&
   return wanted;
 }
 
+/// 0 leaves it to the compiler.
+int most_registers(const Tiling& tiling, const Scales& scales) {
+  // With many columns it would save registers by working out their weights again for each row.
+  if (tiling.stage_in != 0 && tiling.in[channel] == 1) return tiling.tile[width] >= 6 ? 64 : 0;
+  // Wide loads that run ahead need few, and more threads then hide the stores.
+  return tiling.stage_in == 0 && tiling.load == 8 && is_stretched(scales) ? 48 : 64;
+}
+
 }  // namespace
 
 std::optional<Launch> plan(const Element& element, const General& op, const Target& target) {
@@ -144,8 +152,7 @@ std::optional<Launch> plan(const Element& element, const General& op, const Targ
     launch = tiled_launch(tiling, element, false);
   }
   if (!launch) return {};
-  launch->registers =
-      target.knob("registers", tiling.stage_in != 0 && tiling.in[channel] == 1 ? 0 : 64);
+  launch->registers = target.knob("registers", most_registers(tiling, op.scales));
   launch->path = tiled_path("strip", tiling);
   launch->headers = {"kernels/bilinear/strip.cuh"};
   launch->statement = fmt::format("bilinear::Strip<{}, {}, {}>::run(tensors, argument);",

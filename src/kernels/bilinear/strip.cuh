@@ -38,30 +38,39 @@ class Strip {
     int columns;  ///< From there to the region's end.
   };
 
-  PC_FN static Line across(const In& in, const Place& place, int row, const Columns& between) {
-    const T* cells = in.at({{place.first[batch], 0, row, 0, place.first[channel]}});
-    const auto at = [&](int bytes) {
-      return load_vec<In::space, channels>(
-          reinterpret_cast<const T*>(reinterpret_cast<const u8*>(cells) + bytes));
-    };
+  /// What a thread needs of one input row.
+  struct Cells {
     Vec<T, channels> left[columns];
     Vec<T, channels> right[columns];
+  };
+
+  PC_FN static Cells fetch(const In& in, const Place& place, int row, const Columns& between) {
+    const T* start = in.at({{place.first[batch], 0, row, 0, place.first[channel]}});
+    const auto at = [&](int bytes) {
+      return load_vec<In::space, channels>(
+          reinterpret_cast<const T*>(reinterpret_cast<const u8*>(start) + bytes));
+    };
+    Cells cells;
     PC_UNROLL
     for (int i = 0; i < columns; ++i) {
-      left[i] = at(between[i].first);
-      right[i] = at(between[i].second);
+      cells.left[i] = at(between[i].first);
+      cells.right[i] = at(between[i].second);
     }
+    return cells;
+  }
+
+  PC_FN static Line across(const Cells& cells, const Columns& between) {
     Line line;
     PC_UNROLL
     for (int lane = 0; lane < lanes; ++lane) {
       const int i = lane / channels;
-      line.values[lane] = blend(widen(left[i].get(lane % channels)),
-                                widen(right[i].get(lane % channels)), between[i].weight);
+      line.values[lane] = blend(widen(cells.left[i].get(lane % channels)),
+                                widen(cells.right[i].get(lane % channels)), between[i].weight);
     }
     return line;
   }
 
-  PC_FN static void put_row(const Out& out, const Place& place, int row, const Line& top,
+  PC_FN static void put_row(const Out& out, const Place& place, int offset, const Line& top,
                             const Line& bottom, float weight) {
     constexpr int narrowest_block = (Plan.out[width] - 1) % Plan.share()[width] + 1;
     PC_UNROLL
@@ -73,8 +82,7 @@ class Strip {
       }
       const int column = lane / Out::width * spacing;
       if (column == 0 || column + spacing <= narrowest_block || column < place.columns) {
-        out.put(place.offset + row * Out::pitch()[height] + column * Out::pitch()[width],
-                Vec<T, Out::width>::narrowed(values));
+        out.put(offset + column * Out::pitch()[width], Vec<T, Out::width>::narrowed(values));
       }
     }
   }
@@ -83,23 +91,40 @@ class Strip {
   PC_FN static void stretch(const In& in, const Out& out, const Place& place,
                             const Columns& between, const Scale& scale) {
     constexpr int last = Plan.in[height] - 1;
+    constexpr int pitch = Out::pitch()[height];
     int above = scale.locate(place.first[height], last + 1).first;
-    Line top = across(in, place, above, between);
-    Line bottom = across(in, place, lesser(above + 1, last), between);
     float middle = static_cast<float>(place.first[height]) + scale.centre;
     float at = scale.coordinate(middle);
-    PC_NO_UNROLL
-    for (int row = 0;;) {
+    int offset = place.offset;
+    // Counted apart from the offset, it is often the same in a whole warp, which saves work.
+    int rows_left = place.rows;
+    // From global memory, a row is loaded while the one before it is in use.
+    constexpr bool loads_ahead = In::space != shared_space;
+    const int lowest_row = scale.locate(place.first[height] + place.rows - 1, last + 1).second;
+    const Cells first = fetch(in, place, above, between);
+    Cells next;
+    if constexpr (loads_ahead) next = fetch(in, place, lesser(above + 1, last), between);
+    // False at the strip's end.
+    const auto put_rows = [&](const Line& top, Line& bottom) {
       const auto start = static_cast<float>(above);
       const float end = above < last ? start + 1 : -widen(lowest<float>());
+      ++above;
+      if constexpr (!loads_ahead) next = fetch(in, place, lesser(above, last), between);
+      bottom = across(next, between);
+      if (loads_ahead && above < lowest_row) next = fetch(in, place, above + 1, between);
       PC_NO_UNROLL
       do {
-        put_row(out, place, row, top, bottom, __saturatef(at - start));
+        put_row(out, place, offset, top, bottom, __saturatef(at - start));
         at = scale.coordinate(++middle);
-      } while (++row < place.rows && at < end);
-      if (row == place.rows) return;
-      top = bottom;
-      bottom = across(in, place, lesser(++above + 1, last), between);
+        offset += pitch;
+      } while ((--rows_left != 0) & (at < end));
+      return rows_left != 0;
+    };
+    // The two lines change roles, since moving one into the other would cost an instruction a lane.
+    Line even = across(first, between);
+    Line odd;
+    PC_NO_UNROLL
+    while (put_rows(even, odd) && put_rows(odd, even)) {
     }
   }
 
@@ -114,13 +139,14 @@ class Strip {
       // Rows past the end repeat the last, so that no branch keeps the loads apart.
       constexpr int size = Plan.in[height];
       const Between<int> y = scale.locate(place.first[height] + lesser(row, place.rows - 1), size);
-      tops[row] = across(in, place, y.first, between);
-      bottoms[row] = across(in, place, y.second, between);
+      tops[row] = across(fetch(in, place, y.first, between), between);
+      bottoms[row] = across(fetch(in, place, y.second, between), between);
       weights[row] = y.weight;
     }
     PC_UNROLL
     for (int row = 0; row < rows; ++row) {
-      if (row < place.rows) put_row(out, place, row, tops[row], bottoms[row], weights[row]);
+      const int offset = place.offset + row * Out::pitch()[height];
+      if (row < place.rows) put_row(out, place, offset, tops[row], bottoms[row], weights[row]);
     }
   }
 

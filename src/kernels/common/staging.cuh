@@ -109,22 +109,50 @@ PC_FN Span find_span(u32 number, const Region& region, int phase) {
   return span;
 }
 
-/// Shares out among the block the aligned vectors that cover a region. `move` gets a vector's two
-/// offsets, as in Span, and whether any, and whether all, of its elements are the region's.
-template <Box Layout, int Threads, class Move>
-PC_FN void each_vector(const Region& region, int phase, const Move& move) {
+/// One aligned vector of a box.
+template <class T>
+struct Covered {
+  T* address;  ///< In the tensor.
+  int there;   ///< Its two offsets, as in Span.
+  int here;
+  bool touched;  ///< Whether any of its elements are the region's,
+  bool whole;    ///< and whether all are.
+};
+
+/// Shares out among the block the aligned vectors that cover a region, and gives each to `move`.
+/// `start` is the place in the tensor that spans count from.
+template <Box Layout, int Threads, class T, class Move>
+PC_FN void each_vector(T* start, const Region& region, int phase, const Move& move) {
   constexpr Box box = Layout;
   constexpr int step = dense_strides(box.size)[box.cut];
   const int length = region.count[box.cut] * step;
-  PC_UNROLL
-  for (int first = 0; first < box.spans * box.copies; first += Threads) {
-    // With a sign, so that the compiler may fold `first` into each address.
-    const int i = first + static_cast<int>(threadIdx.x);
-    const int number = box.spans == 1 ? 0 : static_cast<u32>(i) / box.copies;
-    const Span span = find_span<Layout>(number, region, phase);
-    const int along = (i - number * box.copies) * box.vector - (span.there & (box.vector - 1));
-    move(span.there + along, span.here + along, span.wanted & (along < length),
-         span.wanted & (along >= 0) & (along + box.vector <= length));
+  // Spans that keep most threads busy are taken in turn. Then each copy only adds constants.
+  if constexpr (box.spans == 1 || 2 * box.copies > 3 * Threads) {
+    const int own = static_cast<int>(threadIdx.x) * box.vector;
+    PC_UNROLL
+    for (int number = 0; number < box.spans; ++number) {
+      const Span span = find_span<Layout>(number, region, phase);
+      const int along = own - (span.there & (box.vector - 1));
+      T* address = settled(start + (span.there + along));
+      const int left = settled(span.wanted ? length - along : 0);
+      PC_UNROLL
+      for (int at = 0; at < box.copies * box.vector; at += Threads * box.vector) {
+        move(Covered<T>{address + at, span.there + along + at, span.here + along + at, at < left,
+                        at + box.vector <= left && (at > 0 || along >= 0)});
+      }
+    }
+  } else {
+    PC_UNROLL
+    for (int first = 0; first < box.spans * box.copies; first += Threads) {
+      // With a sign, so that the compiler may fold `first` into each address.
+      const int i = first + static_cast<int>(threadIdx.x);
+      const int number = static_cast<u32>(i) / box.copies;
+      const Span span = find_span<Layout>(number, region, phase);
+      const int along = (i - number * box.copies) * box.vector - (span.there & (box.vector - 1));
+      move(Covered<T>{start + (span.there + along), span.there + along, span.here + along,
+                      span.wanted && along < length,
+                      span.wanted && along >= 0 && along + box.vector <= length});
+    }
   }
 }
 
@@ -179,12 +207,11 @@ struct Input {
       // No copy may pass the tensor's end.
       constexpr int rest = total % box.vector;
       const auto whole = static_cast<int>(lesser<i64>(total - rest - (offset - phase), 1 << 30));
-      each_vector<box, Plan.block_size()>(
-          region, phase, [&](int there, int here, bool touched, bool) {
-            const bool is_last = rest != 0 && there >= whole;
-            start_copy(to + here, from + there, touched && !is_last);
-            if (touched && is_last) copy_elements(to + here, from + there, rest);
-          });
+      each_vector<box, Plan.block_size()>(from, region, phase, [&](const Covered<const T>& vector) {
+        const bool is_last = rest != 0 && vector.there >= whole;
+        start_copy(to + vector.here, vector.address, vector.touched && !is_last);
+        if (vector.touched && is_last) copy_elements(to + vector.here, vector.address, rest);
+      });
       data = to + phase;
     }
   }
@@ -239,9 +266,10 @@ class Output {
   PC_FN void flush(const Region& region) const {
     if constexpr (staged) {
       constexpr Box box = Plan.out_box(sizeof(T));
-      each_vector<box, Plan.block_size()>(region, phase_,
-                                          [&](int there, int here, bool, bool whole) {
-                                            if (whole) move<box.vector>(there, here);
+      each_vector<box, Plan.block_size()>(data_ - phase_, region, phase_,
+                                          [&](const Covered<T>& vector) {
+                                            if (vector.whole)
+                                              move<box.vector>(vector.address, vector.here);
                                           });
       if constexpr (ragged(box)) flush_ends(region);
     }
@@ -271,15 +299,14 @@ class Output {
       const int tail = head + ((length - head) & -box.vector);
       const int at = slot < box.vector ? slot : tail + slot - box.vector;
       if (span.wanted && at < (slot < box.vector ? head : length)) {
-        move<1>(span.there + at, span.here + at);
+        move<1>(data_ + (span.there + at - phase_), span.here + at);
       }
     }
   }
 
   template <int N>
-  PC_FN void move(int there, int here) const {
-    converted(load_vec<shared_space, N>(held() + here))
-        .template store<global_space>(data_ - phase_ + there);
+  PC_FN void move(T* to, int here) const {
+    converted(load_vec<shared_space, N>(held() + here)).template store<global_space>(to);
   }
 
   template <int N>

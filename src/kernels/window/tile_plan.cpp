@@ -215,7 +215,10 @@ std::optional<Launch> plan_tile(const Shape& shape, const Target& target) {
   if (!launch) return {};
   // Left to itself, the compiler saves registers by waiting for each load in turn.
   const bool roomy = tiling.stage_in == 0 && !(indices && shape.sizes.planar());
-  launch->registers = target.knob("registers", roomy ? 64 : 0);
+  // A small staged tile gains more from further blocks than from further registers.
+  const bool small = tiling.stage_in != 0 && shape.sizes.planar() && tiling.in[depth] == 1 &&
+                     words_loaded(shape, tiling) <= 48;
+  launch->registers = target.knob("registers", roomy ? 64 : small ? 32 : 0);
   launch->path = tiled_path("tile", tiling);
   launch->headers = {"kernels/window/tile.cuh"};
   launch->statement =
