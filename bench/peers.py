@@ -22,7 +22,7 @@ SPECS = ROOT / "specs"
 COMPILED = f"--kernel={ROOT / 'bench' / 'compiled.py'}"
 LARGE_BYTES = 4e6
 # No planner was tuned on this seed's calls. Replace it when one has been.
-SEED = 2026
+SEED = 2027
 SAMPLED_CALLS, COMPILED_CALLS, PROFILED_CALLS = 200, 30, 10
 # A declared case from LARGE_BYTES is profiled if it gets less of the floor than this.
 DECLARED_TARGET = 0.85

@@ -105,6 +105,20 @@ TEST_CASE("a cluster that shares an output agrees with the general path") {
         }) > 6);
   check_emulated(calls);
 }
+TEST_CASE("a few outputs of large channels-last images are spread over the GPU") {
+  const int multiprocessors = Target{}.multiprocessors;
+  for (const char* shape : {"26x21x128x128", "9x256x224x224", "2x128x128x128", "12x3x512x512"}) {
+    const std::string call =
+        fmt::format("AdaptiveAvgPool2dFwdOp float16 {} nhwc output_size=1", shape);
+    const Launch launch = Sample(call).tuned().value();
+    INFO(call);
+    CHECK(3 * launch.blocks > multiprocessors);
+    CHECK(launch.blocks * launch.threads <= i64{multiprocessors} * 1024);
+  }
+  check_emulated({"AdaptiveAvgPool2dFwdOp bfloat16 2x21x45x47 nhwc output_size=1",
+                  "AdaptiveMaxPool2dIndicesFwdOp float16 1x32x90x91 nhwc output_size=1",
+                  "AdaptiveMaxPool2dFwdOp float32 1x3x101x127 nhwc output_size=2,3"});
+}
 TEST_CASE("tuned resizing agrees with the general path") {
   check_emulated(random_calls(Family::bilinear, 1, 30));
 }
@@ -214,6 +228,12 @@ std::vector<std::string> shortcut_calls(int elements) {
       const std::vector<std::string> words = split(op, ' ');
       calls.push_back(fmt::format("{0}FwdOp {1} {2} {2} {3}", words[0], dtype, elements,
                                   words.size() > 1 ? words[1] : ""));
+    }
+  }
+  for (const char* dtype : {"uint8", "int8"}) {
+    for (const char* op :
+         {"Maximum", "Minimum", "Eq", "Ne", "Gt", "Lt", "Ge", "Le", "LogicalAnd", "LogicalOr"}) {
+      calls.push_back(fmt::format("{0}FwdOp {1} {2} {2}", op, dtype, elements));
     }
   }
   for (const char* dtype : {"uint8", "int8", "int16"}) {

@@ -13,6 +13,37 @@ int power_above(i64 count) {
   return static_cast<int>(std::bit_ceil(static_cast<u64>(std::min<i64>(count, 1 << 30))));
 }
 
+constexpr int most_parts = 8;  // What every GPU with clusters allows.
+
+/// How a few outputs with very many taps, channels-last, are spread over the GPU.
+struct Spread {
+  int bands;
+  int parts;
+  int threads;  ///< Of a block, which is one crew.
+};
+
+/// Wide bands suit DRAM, a cluster takes over a microsecond to meet, and blocks that cannot all run
+/// at once leave most of the GPU idle at the end. Half the multiprocessors are enough for wide
+/// loads. Narrow ones need all.
+Spread spread_out(i64 pixels, int pieces, int load_bytes, i64 bytes, const Target& target) {
+  const bool narrow = load_bytes < 8;
+  const int enough = narrow ? target.multiprocessors : target.multiprocessors * 15 / 32;
+  Spread spread{narrow ? std::min(power_above(pieces + 1) / 2, 8)
+                       : std::min(power_above(pieces), 256 / load_bytes),
+                1, 512};
+  const auto blocks = [&] { return pixels * ceil_div(pieces, spread.bands) * spread.parts; };
+  const auto narrow_bands = [&](int least_bytes) {
+    while (blocks() < enough && spread.bands * load_bytes > least_bytes) spread.bands /= 2;
+  };
+  narrow_bands(bytes < 16 << 20 ? 32 : 128);
+  while (target.clusters && blocks() < enough && spread.parts < most_parts) spread.parts *= 2;
+  narrow_bands(narrow ? load_bytes : 32);
+  // A cluster lies within one group of multiprocessors, so large ones leave some unused.
+  const int usable = spread.parts > 2 ? target.multiprocessors * 7 / 8 : target.multiprocessors;
+  if (!narrow && blocks() > usable) spread.threads = 256;
+  return spread;
+}
+
 class TeamPlanner {
  public:
   TeamPlanner(const Element& element, const TeamProblem& problem, const Target& target)
@@ -108,6 +139,14 @@ class TeamPlanner {
     return element_count(problem_.sizes.out) / problem_.sizes.out[channel];
   }
 
+  /// Channels-last, with so few outputs that whole blocks must share each one's taps.
+  [[nodiscard]] bool has_few_outputs() const {
+    const i64 lines =
+        pixels() * ceil_div(problem_.sizes.in[channel] * i64{element_.bytes}, i64{128});
+    return config_.tiling.stage_in == 0 && volume(problem_.taps) >= 700 &&
+           lines < i64{target_.multiprocessors} * 5;
+  }
+
   [[nodiscard]] int planar_load() const {
     if (problem_.step[width] > 1) return 1;
     // No load may pass the tensor's end.
@@ -151,10 +190,11 @@ class TeamPlanner {
     while (bands * load_bytes() > 32 &&
            pixels() * ceil_div(pieces, bands) < target_.multiprocessors)
       bands /= 2;
-    // And half a sector, if even clusters would leave most multiprocessors idle.
-    if (bands > 1 && bands * load_bytes() == 32 && volume(problem_.taps) >= 1 << 14 &&
-        32 * pixels() * ceil_div(pieces, bands) <= target_.multiprocessors) {
-      bands /= 2;
+    spread_.reset();
+    if (has_few_outputs()) {
+      const i64 bytes = element_count(tiling.in) * element_.bytes;
+      spread_ = spread_out(pixels(), pieces, load_bytes(), bytes, target_);
+      bands = spread_->bands;
     }
     tiling.threads[channel] = target_.knob("bands", bands);
   }
@@ -193,9 +233,9 @@ class TeamPlanner {
     } else if (!staged && problem_.sizes.planar() && loads * load_bytes() >= 64) {
       to_coalesce = 32 / load_bytes();
     }
-    const int members =
-        std::min(target_.knob("members", std::max({to_fill, to_share, to_coalesce})),
-                 512 / tiling.threads[channel]);
+    const int wanted = spread_ ? spread_->threads / tiling.threads[channel]
+                               : std::max({to_fill, to_share, to_coalesce});
+    const int members = std::min(target_.knob("members", wanted), 512 / tiling.threads[channel]);
     // In shared memory nothing is gained by reading side by side, and whole rows are less work.
     const int wide = staged ? ceil_div(members, power_above(taps[height])) : members;
     config_.columns = std::min({members, power_above(loads), target_.knob("columns", wide)});
@@ -207,18 +247,19 @@ class TeamPlanner {
 
   /// If there are too few outputs for a block on each multiprocessor, a cluster shares each.
   void choose_parts() {
-    constexpr int most_parts = 8;  // What every GPU with clusters allows.
     const Tiling& tiling = config_.tiling;
     config_.parts = 1;
     const bool one_crew = config_.crew() > 32 && tiling.block_size() == config_.crew();
     const i64 blocks = element_count(tiling.blocks());
     if (!target_.clusters || !one_crew || tiling.stage_in != 0 || blocks > 1 << 20) return;
     // Meeting takes time, which pays only if most multiprocessors would be idle.
+    const auto wants_more = [&](int parts) {
+      if (spread_) return parts < spread_->parts;
+      return 3 * blocks <= target_.multiprocessors && parts < most_parts &&
+             2 * blocks * parts <= target_.multiprocessors;
+    };
     int parts = 1;
-    while (3 * blocks <= target_.multiprocessors && parts < most_parts &&
-           2 * blocks * parts <= target_.multiprocessors && volume(config_.steps) >= 8 * parts) {
-      parts *= 2;
-    }
+    while (wants_more(parts) && volume(config_.steps) >= 8 * parts) parts *= 2;
     config_.parts = target_.knob("parts", parts);
   }
 
@@ -249,6 +290,7 @@ class TeamPlanner {
   const TeamProblem& problem_;
   const Target& target_;
   TeamConfig config_{};
+  std::optional<Spread> spread_;
 };
 
 }  // namespace
