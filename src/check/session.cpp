@@ -69,8 +69,8 @@ protocol::Started Session::serve(const protocol::Start& request) {
 /// Kernels compile in other processes, while this one starts CUPTI and measures the ceilings.
 void Session::start_gpu(int index) {
   harness::select_gpu(index, options_.level);
-  if (options_.level != cost::Level::none) gpu::compile_probes_ahead();
   gpu::compile_ahead(harness::sweep_source(), gpu::current_device().architecture);
+  if (options_.level != cost::Level::none) gpu::compile_probes_ahead();
   if (options_.builtin_calls.empty()) return;
   // No Python process is likely to want them, and taking them again is slow.
   gpu::keep_counters(!options_.python);

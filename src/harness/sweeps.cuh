@@ -6,12 +6,14 @@ using namespace poolcheck::harness;
 __device__ inline Index first_position() { return Index(blockIdx.x) * blockDim.x + threadIdx.x; }
 __device__ inline Index position_step() { return Index(gridDim.x) * blockDim.x; }
 
-// Not generic lambdas, which NVRTC takes for host functions.
+// Not generic lambdas, which NVRTC takes for host functions. Their loops stay rolled, since a first
+// run waits for this file to compile.
 struct Fill {
   const Image& image;
 
   template <class Unit>
   __device__ void operator()(Unit /*type*/) const {
+#pragma unroll 1
     for (Index at = first_position(); at < image.count; at += position_step()) {
       static_cast<Unit*>(image.block)[at] = unit_at<Unit>(image, at);
     }
@@ -24,6 +26,7 @@ struct Inspect {
 
   template <class Unit>
   __device__ void operator()(Unit /*type*/) const {
+#pragma unroll 1
     for (Index at = first_position(); at < image.count; at += position_step()) {
       tally_unit<Unit>(image, at, tally);
     }

@@ -69,22 +69,26 @@ TEST_CASE("helpers check values, and have ended before the main worker measures"
   }
 }
 
-TEST_CASE("many built-in ops are measured first, while helpers only compile") {
-  const std::string compile = GENERATE("await measure; reply '{}'", "exit 1");
-  const Staged staged = stage(fmt::format(R"(on_compile() {{ log compile; {}; }}
-    on_run() {{ await compile; if is_declared; then log measure; else log check; fi; result pass; }})",
-                                          compile));
-  const Json rows = json_of(
-      run_program({staged.file("poolcheck"), "run", source_dir() / "specs", "--op", "L?FwdOp",
-                   "--op", "G?FwdOp", "--dtype", "float16", "--jobs", "2", "--format", "json"}),
-      0)["cases"];
+TEST_CASE(
+    "on a GPU, one worker is told of the built-in calls, measures them first, and does it all") {
+  const Staged staged = stage(
+      R"(on_start() { printf '%s' "$request" >"$here/start"; note_level; started cuda Staged; }
+    on_run() { if is_declared; then log measure; else log check; fi; result pass; })");
+  const Json rows =
+      json_of(run_program({staged.file("poolcheck"), "run", source_dir() / "specs", "--op",
+                           "L?FwdOp", "--op", "G?FwdOp", "--dtype", "float16", "--format", "json"}),
+              0)["cases"];
   CHECK(column(rows, "status") == Words(rows.size(), "pass"));
   const std::vector<Event> events = log_of(staged);
   const auto first_check = std::ranges::find(events, "check", &Event::what);
   REQUIRE(first_check != events.end());
   CHECK(std::ranges::count(first_check, events.end(), "measure", &Event::what) == 0);
-  for (const Event& event : events)
-    CHECK(event.level == (event.what == "compile" ? "none" : "measuring"));
+  CHECK(std::ranges::count(read_file(staged.file("pids")), '\n') == 1);
+  const Json calls = Json::parse(read_file(staged.file("start"))).at("builtin_calls");
+  REQUIRE(calls.size() == events.size());
+  for (std::size_t index = 0; index < calls.size(); ++index) {
+    CHECK(calls[index].at("measured") == (events[index].what == "measure"));
+  }
 }
 
 TEST_CASE("results do not depend on the number of workers") {

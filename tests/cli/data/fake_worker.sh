@@ -14,7 +14,6 @@ result() {
 }
 on_start() { started cuda Staged; }
 on_load() { reply '{}'; }
-on_compile() { reply '{}'; }
 on_run() { result pass; }
 on_warm_up() { reply '{}'; }
 on_sample() { reply '{"samples":[],"code":null,"reason":""}'; }
@@ -26,7 +25,6 @@ while read -r request <&3; do
   case $value in
     start) field device; device=$value; on_start ;;
     load) on_load ;;
-    compile) on_compile ;;
     run) field label; label=$value; on_run ;;
     warm_up) field label; label=$value; on_warm_up ;;
     sample) field label; label=$value; on_sample ;;
