@@ -115,8 +115,10 @@ int threads_for_grid(const Tiling& tiling, const Element& element, const Scales&
 
 /// 0 leaves it to the compiler.
 int most_registers(const Tiling& tiling, const Scales& scales) {
-  // With many columns it would save registers by working out their weights again for each row.
-  if (tiling.stage_in != 0 && tiling.in[channel] == 1) return tiling.tile[width] >= 6 ? 64 : 0;
+  if (tiling.stage_in != 0 && tiling.in[channel] == 1) {
+    // Staged outputs limit the blocks anyway, so many columns may keep their weights in registers.
+    return tiling.stage_out != 0 && tiling.tile[width] >= 6 ? 64 : 0;
+  }
   // Wide loads that run ahead need few, and more threads then hide the stores.
   return tiling.stage_in == 0 && tiling.load == 8 && is_stretched(scales) ? 48 : 64;
 }
