@@ -3,10 +3,8 @@
 #include <bit>
 
 #include "check/native.hpp"
-#include "check/output_layout.hpp"
+#include "check/preparation.hpp"
 #include "gpu/compile_queue.hpp"
-#include "harness/frame.hpp"
-#include "spec/bind.hpp"
 
 namespace poolcheck::check {
 namespace {
@@ -14,14 +12,13 @@ namespace {
 void prepare_call(pc_kernel prepare, const spec::OpSpec& op, const Call& call, int gpu) try {
   const spec::Binding binding = spec::bind(op, call);
   if (binding.outcome != spec::Outcome::accepted) return;
-  harness::Frame frame(binding.call, lay_out_outputs(op, binding), {kDLCUDA, gpu}, nullptr,
-                       [](std::size_t) { return nullptr; });
+  const auto frame = frame_to_prepare(op, binding, gpu);
   // Nothing is read there, but the path depends on how an input is aligned.
   for (std::size_t i = 0; i < binding.call.inputs.size(); ++i) {
     const TensorDesc& input = binding.call.inputs[i];
-    frame.set_data(i, std::bit_cast<void*>(input.storage_offset * info(input.dtype).bytes));
+    frame->set_data(i, std::bit_cast<void*>(input.storage_offset * info(input.dtype).bytes));
   }
-  prepare(frame.get());
+  prepare(frame->get());
 } catch (const std::exception&) {
   return;  // The case meets the same trouble when it runs, and reports it then.
 }

@@ -166,8 +166,7 @@ void Loader::load_native(const Candidate& candidate, const std::vector<cases::Ca
   if (!library) library.emplace(std::move(built));
   const NativeLibrary::Entries entries = library->find(candidate.kernel);
   local_.use({entries.call});
-  // The built-in kernels were queued when the worker started.
-  if (entries.prepare != nullptr && candidate.kernel.kind != KernelKind::builtin) {
+  if (entries.prepare != nullptr) {
     preparation_.emplace(entries.prepare, *candidate.op, cases, machine_.target.gpu);
   }
   used_.files.assign(library->built().files.begin(), library->built().files.end());
