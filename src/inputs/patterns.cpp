@@ -10,6 +10,7 @@
 
 #include "base/number_format.hpp"
 #include "cases/rng.hpp"
+#include "ops/description.hpp"
 
 namespace poolcheck::inputs {
 namespace {
@@ -57,9 +58,8 @@ void magnify_tails(const at::Tensor& tensor) {
 /// places follow it, so that queries see it under a causal mask.
 void magnify_outlier(const at::Tensor& tensor) {
   if (tensor.dim() == 0) return;
-  const at::IntArrayRef sizes = tensor.sizes();
-  const std::int64_t axis = std::max_element(sizes.begin(), sizes.end() - 1) - sizes.begin();
-  const at::Tensor outlier = tensor.select(axis, -1 - sizes[axis] / 8);
+  const int axis = ops::sequence_axis(tensor.sizes().vec());
+  const at::Tensor outlier = tensor.select(axis, -1 - tensor.size(axis) / 8);
   outlier.copy_(computable(outlier).mul(kOutlierFactor));
 }
 

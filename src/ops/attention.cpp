@@ -15,11 +15,6 @@ void describe_call(const NamedCall& call, Description& description) {
   description.intermediate_elements = rows * call.shape(1).end()[-2];
 }
 
-/// The longest axis but the last, wherever the heads are.
-int sequence_axis(const Shape& shape) {
-  return static_cast<int>(std::max_element(shape.begin(), shape.end() - 1) - shape.begin());
-}
-
 std::vector<Recipe> recipes(const NamedCall& call) {
   if (!call.has_input(2) || call.shape(0).size() < 2 || call.shape(1).size() < 2) return {};
   const auto lengths = [&](std::int64_t queries, std::int64_t keys) {
@@ -45,6 +40,10 @@ std::vector<Recipe> recipes(const NamedCall& call) {
 }
 
 }  // namespace
+
+int sequence_axis(const Shape& shape) {
+  return static_cast<int>(std::max_element(shape.begin(), shape.end() - 1) - shape.begin());
+}
 
 const Family kAttention{"attention", has, describe_call, recipes};
 

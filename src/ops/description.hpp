@@ -100,6 +100,9 @@ struct Recipe {
 Description describe(const spec::OpSpec& op, const spec::Binding& binding,
                      bool own_reference = false);
 
+/// The longest axis but the last, wherever the heads are. The shape has at least one axis.
+int sequence_axis(const Shape& shape);
+
 /// The family that the spec states, else that of its `ref_api`, else empty.
 std::string family_of(const spec::OpSpec& op);
 
