@@ -33,6 +33,7 @@ void describe_gpu(Machine& machine) {
   const cost::Level level = machine.target.level;
   const std::string not_asked =
       fmt::format("not asked for: --measure {}", protocol::to_string(level));
+  // Counters first: setting them up passes the time while the probes compile.
   machine.why_no_counters = level == cost::Level::all ? gpu::why_no_counters() : not_asked;
   machine.why_no_times = level == cost::Level::none ? not_asked : gpu::why_no_times();
   if (machine.why_no_times.empty()) machine.device.ceilings = gpu::device_ceilings();

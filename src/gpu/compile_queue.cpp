@@ -19,7 +19,7 @@
 namespace poolcheck::gpu {
 namespace {
 
-// Each takes about 200 MB.
+// Each takes about 100 MB.
 constexpr std::size_t kMostCompilers = 16;
 // A compiler is slow to start, and more work often follows.
 constexpr std::chrono::seconds kLongestIdle{1};

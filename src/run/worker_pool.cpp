@@ -121,7 +121,7 @@ std::vector<Finished> WorkerPool::run(Steps steps) {
       observer_);
   finished_.resize(jobs_.size());
   if (starts_all_at_once_ && most_workers_ > devices()) schedule_->allow_warm_ups();
-  // Counting instructions takes longer with each kernel that the process has loaded.
+  // CUPTI is then set up for counting before the generated cases have loaded their many kernels.
   if (measures_first_) run_cases_alone();
   if (schedule_->pace().waiting > 0) run_shared_cases();
   run_cases_alone();
@@ -212,6 +212,7 @@ void WorkerPool::run_cases_alone() {
 /// The first worker on an op prepares all its cases, in the order that they will run. The others
 /// find that work in the cache.
 std::vector<cases::Case> WorkerPool::cases_ahead(const Schedule::Turn& turn, Role role) const {
+  // These were queued when the first worker started.
   if (is_builtin(jobs_[turn.job])) return {};
   std::vector<cases::Case> items;
   std::vector<cases::Case> later;

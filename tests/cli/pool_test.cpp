@@ -83,6 +83,7 @@ TEST_CASE(
   const auto first_check = std::ranges::find(events, "check", &Event::what);
   REQUIRE(first_check != events.end());
   CHECK(std::ranges::count(first_check, events.end(), "measure", &Event::what) == 0);
+  for (const Event& event : events) CHECK(event.level == "measuring");
   CHECK(std::ranges::count(read_file(staged.file("pids")), '\n') == 1);
   const Json calls = Json::parse(read_file(staged.file("start"))).at("builtin_calls");
   REQUIRE(calls.size() == events.size());
